@@ -1,0 +1,39 @@
+# hyla_layer(NAME [USES layer...]) makes the target hyla_NAME from everything under src/NAME, and
+# refuses a source that includes a layer it does not use.
+function(hyla_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" USES)
+  set(folder ${PROJECT_SOURCE_DIR}/src/${name})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.cu)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${folder}/*.hpp ${folder}/*.cuh)
+
+  set(allowed ${name} core ${layer_USES})
+  list(JOIN allowed "|" allowed)
+  foreach(file IN LISTS sources headers)
+    file(STRINGS ${file} includes REGEX "^#include \"")
+    list(FILTER includes EXCLUDE REGEX "\"(${allowed})/")
+    if(includes)
+      message(FATAL_ERROR "${file} reaches outside its layer: ${includes}")
+    endif()
+  endforeach()
+
+  set(HYLA_${name}_SOURCES ${sources} CACHE INTERNAL "")
+  if(sources)
+    add_library(hyla_${name} OBJECT EXCLUDE_FROM_ALL ${sources})
+    target_link_libraries(hyla_${name} PRIVATE hyla_headers)
+    set_target_properties(hyla_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  endif()
+endfunction()
+
+# hyla_assemble(NAME OBJECTS target... [LINK library...]) joins a device's runtime and kernels with
+# the layers above them into the static library NAME, for programs that need hyla's insides.
+function(hyla_assemble name)
+  cmake_parse_arguments(PARSE_ARGV 1 device "" "" "OBJECTS;LINK")
+  add_library(${name} STATIC)
+  foreach(objects IN LISTS device_OBJECTS ITEMS hyla_host hyla_blas hyla_lapack hyla_offload hyla_api)
+    if(TARGET ${objects})
+      target_sources(${name} PRIVATE $<TARGET_OBJECTS:${objects}>)
+    endif()
+  endforeach()
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(${name} PUBLIC hyla_headers Threads::Threads ${CMAKE_DL_LIBS} ${device_LINK})
+endfunction()

@@ -1,0 +1,76 @@
+// Cholesky factorization and what stands on it. The triangle that `uplo` does not name is never
+// read or written. Calls that return a value block; the others are asynchronous on device views.
+#pragma once
+
+#include <hyla/context.hpp>
+#include <hyla/views.hpp>
+
+#include <functional>
+
+namespace hyla {
+
+/// Which processor factors the diagonal blocks when the GPU runs the rest.
+enum class Panel { automatic, cpu, gpu };
+
+struct PotrfOptions {
+  Panel panel = Panel::automatic;
+  /// Called on the calling thread as columns are finished, last with `done` = n on success.
+  std::function<void(Index done, Index n)> progress = {};
+};
+
+struct [[nodiscard]] Result {
+  /// LAPACK's: 0, or the 1-based position of the first bad pivot (not positive, or NaN).
+  Index info = 0;
+};
+
+struct [[nodiscard]] MixedResult {
+  Index info = 0;
+  /// Refinement steps taken. If negative, A was factored in double instead, and holds its factor:
+  /// -2 out of float's range, -3 not positive definite in float, -31 no convergence,
+  /// -1 any other reason.
+  int iterations = 0;
+};
+
+/// Overwrites A with L of A = L Lᵀ (lower) or U of A = Uᵀ U (upper).
+template <typename T, Memory M>
+HYLA_API Result potrf(Context& ctx, Uplo uplo, MatrixView<T, M> a,
+                      const PotrfOptions& options = {});
+
+/// The same, asynchronous and wholly on the GPU, with `info` written to device memory.
+template <typename T>
+HYLA_API void potrf(Context& ctx, Uplo uplo, DeviceView<T> a, int* device_info);
+
+/// B = A⁻¹ B, given the factor from potrf.
+template <typename T, Memory M>
+HYLA_API void potrs(Context& ctx, Uplo uplo, detail::MatrixIn<T, M> factor, MatrixView<T, M> b);
+
+/// potrf, then potrs. B is unchanged if A is not positive definite.
+template <typename T, Memory M>
+HYLA_API Result posv(Context& ctx, Uplo uplo, MatrixView<T, M> a, MatrixView<T, M> b,
+                     const PotrfOptions& options = {});
+
+/// X = A⁻¹ B to double accuracy from a float factorization, like LAPACK's dsposv. A is unchanged
+/// unless the result's `iterations` is negative.
+template <Memory M>
+HYLA_API MixedResult posv_mixed(Context& ctx, Uplo uplo, MatrixView<double, M> a,
+                                detail::MatrixIn<double, M> b, MatrixView<double, M> x);
+
+/// Overwrites the factor from potrf with that triangle of A⁻¹. A zero on the factor's diagonal is
+/// reported in `info`, and nothing is written.
+template <typename T, Memory M>
+HYLA_API Result potri(Context& ctx, Uplo uplo, MatrixView<T, M> factor);
+
+namespace detail {
+
+template <typename T, Memory M>
+HYLA_API double log_det(Context& ctx, MatrixView<const T, M> factor);
+
+}  // namespace detail
+
+/// ln det A, given the factor from potrf; summed in double.
+template <typename T, Memory M>
+[[nodiscard]] double log_det(Context& ctx, MatrixView<T, M> factor) {
+  return detail::log_det<std::remove_const_t<T>, M>(ctx, factor);
+}
+
+}  // namespace hyla

@@ -1,0 +1,34 @@
+// The vocabulary that every routine shares.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+
+#define HYLA_API __attribute__((visibility("default")))
+
+namespace hyla {
+
+using Index = std::int64_t;
+
+enum class Memory { host, device };
+enum class Uplo { lower, upper };
+enum class Side { left, right };
+enum class Diag { non_unit, unit };
+
+/// How the GPU multiplies single-precision matrices. Double precision is always IEEE.
+enum class Math {
+  ieee,      ///< FP32 fused multiply-adds.
+  accurate,  ///< Exact BF16 splitting on the tensor cores, within the error bound of `ieee`.
+  fast,      ///< FP16 splitting: FP32-level error relative to row and column norms.
+};
+
+/// Where a call on host views runs.
+enum class Offload { automatic, always, never };
+
+/// Misuse or a CUDA failure. The message names the routine, the argument and the values.
+class HYLA_API Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace hyla

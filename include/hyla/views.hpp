@@ -1,0 +1,160 @@
+// Non-owning views of matrices, vectors and strided batches.
+#pragma once
+
+#include <hyla/types.hpp>
+
+#include <type_traits>
+
+namespace hyla {
+namespace detail {
+
+/// Throws unless the block lies inside a matrix of `all_rows` by `all_cols`.
+HYLA_API void check_block(Index all_rows, Index all_cols, Index row, Index col, Index rows,
+                          Index cols);
+
+}  // namespace detail
+
+/// `size` elements, `inc` apart. As in BLAS, `data` is the lowest address, and a negative
+/// increment walks the same elements backwards.
+template <typename T, Memory M>
+class VectorView {
+ public:
+  VectorView() = default;
+  VectorView(T* data, Index size, Index inc = 1) : data_(data), size_(size), inc_(inc) {}
+
+  template <typename U>
+  requires std::is_same_v<T, const U> VectorView(const VectorView<U, M>& other)
+      : VectorView(other.data(), other.size(), other.inc()) {}
+
+  [[nodiscard]] T* data() const { return data_; }
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] Index inc() const { return inc_; }
+
+ private:
+  T* data_ = nullptr;
+  Index size_ = 0;
+  Index inc_ = 1;
+};
+
+/// A column-major matrix whose columns are `ld` apart, or the transpose of one.
+template <typename T, Memory M>
+class MatrixView {
+ public:
+  MatrixView() = default;
+  MatrixView(T* data, Index rows, Index cols, Index ld)
+      : data_(data), rows_(rows), cols_(cols), ld_(ld) {}
+  MatrixView(T* data, Index rows, Index cols) : MatrixView(data, rows, cols, rows > 1 ? rows : 1) {}
+
+  template <typename U>
+  requires std::is_same_v<T, const U> MatrixView(const MatrixView<U, M>& other)
+      : MatrixView(other.data(), other.rows(), other.cols(), other.ld()) {
+    transposed_ = other.is_transposed();
+  }
+
+  [[nodiscard]] T* data() const { return data_; }
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index cols() const { return cols_; }
+  [[nodiscard]] Index ld() const { return ld_; }
+  /// True when rows, not columns, are contiguous.
+  [[nodiscard]] bool is_transposed() const { return transposed_; }
+
+  /// The `rows` by `cols` block whose first entry is (`row`, `col`).
+  [[nodiscard]] MatrixView block(Index row, Index col, Index rows, Index cols) const {
+    detail::check_block(rows_, cols_, row, col, rows, cols);
+    MatrixView part = *this;
+    part.data_ += rows > 0 && cols > 0 ? offset(row, col) : 0;
+    part.rows_ = rows;
+    part.cols_ = cols;
+    return part;
+  }
+
+  [[nodiscard]] VectorView<T, M> column(Index col) const {
+    return {block(0, col, rows_, 1).data_, rows_, offset(1, 0)};
+  }
+
+  /// An entry of a host matrix, unchecked.
+  T& operator()(Index row, Index col) const {
+    static_assert(M == Memory::host, "copy a device matrix to the host to read it");
+    return data_[offset(row, col)];
+  }
+
+  template <typename U, Memory N>
+  friend MatrixView<U, N> transposed(MatrixView<U, N> a);
+
+ private:
+  [[nodiscard]] Index offset(Index row, Index col) const {
+    return transposed_ ? row * ld_ + col : row + col * ld_;
+  }
+
+  T* data_ = nullptr;
+  Index rows_ = 0;
+  Index cols_ = 0;
+  Index ld_ = 1;
+  bool transposed_ = false;
+};
+
+/// The same memory with rows and columns exchanged; this is also how to pass row-major data.
+/// Shapes, blocks and `Uplo` always refer to the view as given, not to what it was made from.
+template <typename T, Memory M>
+MatrixView<T, M> transposed(MatrixView<T, M> a) {
+  MatrixView<T, M> flipped(a.data_, a.cols_, a.rows_, a.ld_);
+  flipped.transposed_ = !a.transposed_;
+  return flipped;
+}
+
+/// `count` matrices or vectors shaped like `first`, each `stride` elements after the one before.
+/// An input with stride 0 is shared by the whole batch.
+template <typename View>
+class Batch {
+ public:
+  Batch(View first, Index stride, Index count) : first_(first), stride_(stride), count_(count) {}
+
+  template <typename Other>
+  requires std::is_convertible_v<Other, View> Batch(const Batch<Other>& other)
+      : Batch(other.first(), other.stride(), other.count()) {}
+
+  [[nodiscard]] View first() const { return first_; }
+  [[nodiscard]] Index stride() const { return stride_; }
+  [[nodiscard]] Index count() const { return count_; }
+
+ private:
+  View first_;
+  Index stride_;
+  Index count_;
+};
+
+template <typename View>
+Batch<View> batch(View first, Index stride, Index count) {
+  return {first, stride, count};
+}
+
+template <typename T, Memory M>
+Batch<MatrixView<T, M>> transposed(Batch<MatrixView<T, M>> a) {
+  return {transposed(a.first()), a.stride(), a.count()};
+}
+
+template <typename T>
+using HostView = MatrixView<T, Memory::host>;
+template <typename T>
+using DeviceView = MatrixView<T, Memory::device>;
+template <typename T>
+using HostVectorView = VectorView<T, Memory::host>;
+template <typename T>
+using DeviceVectorView = VectorView<T, Memory::device>;
+
+// A routine takes its precision and memory from its output; the other arguments convert to match.
+namespace detail {
+
+template <typename T>
+using Scalar = std::type_identity_t<T>;
+template <typename T, Memory M>
+using MatrixIn = std::type_identity_t<MatrixView<const T, M>>;
+template <typename T, Memory M>
+using VectorIn = std::type_identity_t<VectorView<const T, M>>;
+template <typename T, Memory M>
+using MatricesIn = std::type_identity_t<Batch<MatrixView<const T, M>>>;
+template <typename T, Memory M>
+using VectorsIn = std::type_identity_t<Batch<VectorView<const T, M>>>;
+
+}  // namespace detail
+}  // namespace hyla

@@ -1,0 +1,112 @@
+#include "kernels/elementwise.hpp"
+
+#include <algorithm>
+
+#include "ptx/grid.cuh"
+#include "ptx/shared.cuh"
+#include "runtime/launch.cuh"
+
+namespace hyla::kernels {
+namespace {
+
+// A block takes 32×32 tiles in turn, a warp to a column, so that its writes are contiguous.
+constexpr int tile = 32;
+constexpr int warps = 8;
+
+template <typename T>
+HYLA_ANYWHERE Index tile_count(const Matrix<T>& a) {
+  return ceil_div(a.rows, tile) * ceil_div(a.cols, tile) * a.count;
+}
+
+/// Calls visit(member, first row, first column) for this block's tiles that meet `fill`.
+template <typename T, typename Visit>
+__device__ void for_each_tile(const Matrix<T>& a, Fill fill, Visit visit) {
+  const Index down = ceil_div(a.rows, tile);
+  const Index across = ceil_div(a.cols, tile);
+  ptx::wait_for_earlier_kernels();
+  for (Index id = blockIdx.x; id < tile_count(a); id += gridDim.x) {
+    const Index row = id % down * tile;
+    const Index col = id / down % across * tile;
+    if (covers(fill, row, col)) {
+      visit(id / (down * across), row, col);
+    }
+  }
+}
+
+/// Calls visit(i, j) for this thread's entries of the tile at (row, col) that exist in `fill`.
+template <typename T, typename Visit>
+__device__ void for_each_entry(const Matrix<T>& a, Fill fill, Index row, Index col,
+                               bool lanes_along_rows, Visit visit) {
+#pragma unroll
+  for (int pass = 0; pass < tile / warps; ++pass) {
+    const int lane = static_cast<int>(threadIdx.x);
+    const int line = static_cast<int>(threadIdx.y) + pass * warps;
+    const int i = lanes_along_rows ? line : lane;
+    const int j = lanes_along_rows ? lane : line;
+    if (row + i < a.rows && col + j < a.cols && covers(fill, row + i, col + j)) {
+      visit(i, j);
+    }
+  }
+}
+
+template <typename T>
+__global__ void scale_kernel(T beta, Matrix<T> c, Fill fill) {
+  for_each_tile(c, fill, [&](Index member, Index row, Index col) {
+    for_each_entry(c, fill, row, col, c.row_step != 1, [&](int i, int j) {
+      T& entry = c.member(member)(row + i, col + j);
+      entry = beta == 0 ? T{0} : beta * entry;
+    });
+  });
+}
+
+/// Each tile passes through shared memory, so both sides are accessed along their own layout.
+template <typename From, typename To>
+__global__ void copy_kernel(Matrix<const From> from, Matrix<To> to, Fill fill) {
+  auto* const staged = ptx::shared_memory<From[tile + 1]>();
+  for_each_tile(to, fill, [&](Index member, Index row, Index col) {
+    const Matrix<const From> source = from.member(member).from(row, col);
+    const Matrix<To> target = to.member(member).from(row, col);
+    for_each_entry(to, fill, row, col, from.row_step != 1,
+                   [&](int i, int j) { staged[j][i] = source(i, j); });
+    __syncthreads();
+    for_each_entry(to, fill, row, col, to.row_step != 1,
+                   [&](int i, int j) { target(i, j) = static_cast<To>(staged[j][i]); });
+    __syncthreads();
+  });
+}
+
+template <typename T>
+runtime::Launch cover(const Matrix<T>& a, std::size_t shared_bytes) {
+  constexpr Index most_blocks = 1 << 20;
+  return {.grid = static_cast<unsigned>(std::min(tile_count(a), most_blocks)),
+          .block = {tile, warps},
+          .shared_bytes = shared_bytes,
+          .early = true};
+}
+
+}  // namespace
+
+template <typename T>
+void scale(runtime::Queue& queue, T beta, Matrix<T> c, Fill fill) {
+  if (!c.empty() && beta != 1) {
+    runtime::launch<scale_kernel<T>>(queue, cover(c, 0), beta, c, fill);
+  }
+}
+
+template <typename From, typename To>
+void copy(runtime::Queue& queue, Matrix<const From> from, Matrix<To> to, Fill fill) {
+  if (!to.empty()) {
+    runtime::launch<copy_kernel<From, To>>(queue, cover(to, sizeof(From[tile][tile + 1])), from, to,
+                                           fill);
+  }
+}
+
+template void scale(runtime::Queue&, float, Matrix<float>, Fill);
+template void scale(runtime::Queue&, double, Matrix<double>, Fill);
+template void copy(runtime::Queue&, Matrix<const int>, Matrix<int>, Fill);
+template void copy(runtime::Queue&, Matrix<const float>, Matrix<float>, Fill);
+template void copy(runtime::Queue&, Matrix<const float>, Matrix<double>, Fill);
+template void copy(runtime::Queue&, Matrix<const double>, Matrix<float>, Fill);
+template void copy(runtime::Queue&, Matrix<const double>, Matrix<double>, Fill);
+
+}  // namespace hyla::kernels

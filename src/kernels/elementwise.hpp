@@ -1,0 +1,18 @@
+// Kernels that visit each entry of a matrix, or of a batch, once.
+#pragma once
+
+#include "core/matrix.hpp"
+#include "runtime/queue.hpp"
+
+namespace hyla::kernels {
+
+/// C = beta C on the `fill` part; beta = 0 does not read C.
+template <typename T>
+void scale(runtime::Queue& queue, T beta, Matrix<T> c, Fill fill = Fill::full);
+
+/// Copies the `fill` part between any two layouts, converting between float and double. Either
+/// side may be pinned host memory.
+template <typename From, typename To>
+void copy(runtime::Queue& queue, Matrix<const From> from, Matrix<To> to, Fill fill = Fill::full);
+
+}  // namespace hyla::kernels

@@ -1,0 +1,162 @@
+#include "runtime/device.hpp"
+
+#include <cuda_runtime.h>
+#include <pthread.h>
+
+#include <atomic>
+#include <variant>
+
+#include "runtime/error.hpp"
+#include "runtime/settings.hpp"
+
+namespace hyla::runtime {
+namespace {
+
+constexpr int oldest_arch = 75;
+
+std::atomic<bool> started{false};
+std::atomic<bool> in_forked_child{false};
+
+void refuse_forked_child() {
+  if (forked()) {
+    throw GpuError("CUDA cannot be used in a child forked after it started");
+  }
+}
+
+Device describe(int index) {
+  const auto attribute = [index](cudaDeviceAttr which) {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, which, index), "reading a GPU attribute");
+    return value;
+  };
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, index), "reading the GPU's properties");
+  const double transfers_per_second = 2e3 * attribute(cudaDevAttrMemoryClockRate);
+  return {.index = index,
+          .name = properties.name,
+          .arch = 10 * properties.major + properties.minor,
+          .multiprocessors = properties.multiProcessorCount,
+          .shared_per_block = properties.sharedMemPerBlockOptin,
+          .shared_per_multiprocessor = properties.sharedMemPerMultiprocessor,
+          .l2_bytes = static_cast<std::size_t>(properties.l2CacheSize),
+          .memory_bytes = properties.totalGlobalMem,
+          .clock_hz = 1e3 * attribute(cudaDevAttrClockRate),
+          .memory_bytes_per_second = transfers_per_second * properties.memoryBusWidth / 8,
+          .fp32_per_fp64 = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio)};
+}
+
+Device open(int index) {
+  Device found = describe(index);
+  if (found.arch < oldest_arch) {
+    throw GpuError(found.name + " is older than Turing (compute capability 7.5)");
+  }
+  check(cudaInitDevice(index, 0, 0), "starting the GPU");
+  return found;
+}
+
+Device choose() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorInsufficientDriver || status == cudaErrorStubLibrary) {
+    throw GpuError("no NVIDIA driver for CUDA 13 (version 580 or later) is installed");
+  }
+  check(status, "looking for a GPU");
+  if (const auto wanted = settings().device) {
+    if (*wanted >= count) {
+      throw GpuError("HYLA_DEVICE=" + std::to_string(*wanted) + ", but the GPUs here are 0 to " +
+                     std::to_string(count - 1));
+    }
+    return open(*wanted);
+  }
+  for (int tried = 1;; ++tried) {
+    try {
+      return open((settings().local_rank + tried - 1) % count);
+    } catch (const GpuError&) {
+      if (tried == count) {
+        throw;
+      }
+    }
+  }
+}
+
+/// Whether anyone in this process has started GPU `index`. Only the driver API can tell.
+bool has_context(int index) {
+  void* entry = nullptr;
+  check(cudaGetDriverEntryPointByVersion("cuDevicePrimaryCtxGetState", &entry, CUDART_VERSION,
+                                         cudaEnableDefault),
+        "looking up a driver function");
+  const auto get_state = reinterpret_cast<int (*)(int, unsigned*, int*)>(entry);
+  unsigned flags = 0;
+  int active = 0;
+  return get_state == nullptr || get_state(index, &flags, &active) != 0 || active != 0;
+}
+
+using Outcome = std::variant<Device, std::string>;
+
+Outcome start() {
+  pthread_atfork(nullptr, nullptr, [] { in_forked_child = true; });
+  started = true;
+  try {
+    return choose();
+  } catch (const GpuError& error) {
+    return error.what();
+  }
+}
+
+}  // namespace
+
+double Device::peak_fp32() const {
+  const int lanes = arch <= 80 ? 64 : 128;
+  return 2.0 * lanes * multiprocessors * clock_hz;
+}
+
+double Device::peak_fp64() const {
+  const bool tensor_cores_double_it = has_fp64_tensor_cores() && arch <= 90;
+  return peak_fp32() / fp32_per_fp64 * (tensor_cores_double_it ? 2 : 1);
+}
+
+double Device::peak_bf16() const {
+  if (arch < 80) {
+    return 0;
+  }
+  // GeForce parts accumulate in FP32 at half the rate of their professional twins.
+  const int small_chip = name.find("GeForce") != std::string::npos ? 256 : 512;
+  const int lanes = arch == 80 ? 1024 : arch == 90 ? 2048 : arch / 10 == 10 ? 4096 : small_chip;
+  return 2.0 * lanes * multiprocessors * clock_hz;
+}
+
+const Device& device() {
+  refuse_forked_child();
+  static const auto* const outcome = new Outcome(start());  // outlives atexit handlers
+  if (const auto* why_not = std::get_if<std::string>(outcome)) {
+    throw GpuError(*why_not);
+  }
+  return std::get<Device>(*outcome);
+}
+
+bool cuda_started() {
+  return started.load(std::memory_order_relaxed);
+}
+
+bool forked() {
+  return in_forked_child.load(std::memory_order_relaxed);
+}
+
+DeviceScope::DeviceScope(const Device& device) {
+  refuse_forked_child();
+  int current = 0;
+  check(cudaGetDevice(&current), "asking for the current GPU");
+  if (current != device.index) {
+    check(cudaSetDevice(device.index), "selecting the GPU");
+    // Selecting a GPU starts it, so a thread that merely defaulted to GPU 0 is not sent back there.
+    restore_ = has_context(current) ? current : -1;
+  }
+}
+
+DeviceScope::~DeviceScope() {
+  if (restore_ >= 0) {
+    static_cast<void>(cudaSetDevice(restore_));
+  }
+}
+
+}  // namespace hyla::runtime

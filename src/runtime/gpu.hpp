@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+
+#include "runtime/memory.hpp"
+#include "runtime/queue.hpp"
+
+namespace hyla::runtime {
+
+/// One context's share of the GPU. Create and use it inside a DeviceScope.
+class Gpu {
+ public:
+  static constexpr std::size_t mailbox_bytes = 256 << 10;
+
+  explicit Gpu(const Device& gpu, OwnedStream::Kind kind = OwnedStream::Kind::ordered)
+      : device(gpu), queue(gpu, kind), urgent(gpu, OwnedStream::Kind::urgent) {}
+
+  const Device& device;
+  /// Where calls are queued.
+  Queue queue;
+  /// For a factorization's critical path. It is idle, or followed by `queue`, between calls.
+  Queue urgent;
+
+  /// Pinned memory through which a blocking call exchanges small things with its kernels.
+  template <typename T>
+  [[nodiscard]] T* mailbox() const {
+    return static_cast<T*>(mailbox_.get());
+  }
+
+  /// Waits for the queue and returns a value from device memory.
+  template <typename T>
+  T fetch(const T* value) {
+    copy_bytes(queue.stream(), value, mailbox<T>(), sizeof(T));
+    queue.stream().synchronize();
+    return *mailbox<T>();
+  }
+
+ private:
+  Allocation mailbox_ = allocate_pinned(mailbox_bytes);
+};
+
+}  // namespace hyla::runtime

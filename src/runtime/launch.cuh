@@ -1,0 +1,70 @@
+// The one way to start a kernel.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <array>
+#include <cstddef>
+
+#include "runtime/error.hpp"
+#include "runtime/queue.hpp"
+
+namespace hyla::runtime {
+
+struct Launch {
+  dim3 grid;
+  dim3 block;
+  std::size_t shared_bytes = 0;
+  /// The kernel calls ptx::wait_for_earlier_kernels() before it touches global memory, so it may
+  /// be scheduled while the kernel before it drains.
+  bool early = false;
+  unsigned cluster = 1;
+};
+
+/// Loads the kernel, once, and lets it ask for all the shared memory there is.
+template <auto Kernel>
+const cudaFuncAttributes& prepare(const Device& device) {
+  static const cudaFuncAttributes attributes = [&] {
+    cudaFuncAttributes found{};
+    check(cudaFuncGetAttributes(&found, Kernel), "loading a kernel");
+    check(cudaFuncSetAttribute(Kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(device.shared_per_block - found.sharedSizeBytes)),
+          "raising a kernel's shared memory limit");
+    return found;
+  }();
+  return attributes;
+}
+
+/// How many blocks of the kernel one multiprocessor holds.
+template <auto Kernel>
+int occupancy(const Device& device, int threads, std::size_t shared_bytes) {
+  prepare<Kernel>(device);
+  int blocks = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, Kernel, threads, shared_bytes),
+        "computing a kernel's occupancy");
+  return blocks;
+}
+
+template <auto Kernel, typename... Arguments>
+void launch(const Queue& queue, const Launch& shape, const Arguments&... arguments) {
+  const bool can_wait = prepare<Kernel>(queue.device).ptxVersion >= 90;
+  std::array<cudaLaunchAttribute, 2> attributes{};
+  unsigned used = 0;
+  if (shape.early && can_wait) {
+    attributes[used].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[used++].val.programmaticStreamSerializationAllowed = 1;
+  }
+  if (shape.cluster > 1) {
+    attributes[used].id = cudaLaunchAttributeClusterDimension;
+    attributes[used++].val.clusterDim = {shape.cluster, 1, 1};
+  }
+  const cudaLaunchConfig_t config{.gridDim = shape.grid,
+                                  .blockDim = shape.block,
+                                  .dynamicSmemBytes = shape.shared_bytes,
+                                  .stream = queue.stream().handle(),
+                                  .attrs = attributes.data(),
+                                  .numAttrs = used};
+  check(cudaLaunchKernelEx(&config, Kernel, arguments...), "launching a kernel");
+}
+
+}  // namespace hyla::runtime

@@ -1,0 +1,83 @@
+#include "runtime/queue.hpp"
+
+#include <utility>
+
+#include "runtime/error.hpp"
+
+namespace hyla::runtime {
+
+void Queue::follow(Queue& other) {
+  other.reached_.record(other.stream_);
+  stream_.wait(other.reached_);
+}
+
+std::size_t Queue::workspace_bytes() const {
+  std::size_t bytes = 0;
+  for (const Level& level : levels_) {
+    bytes += level.buffer.size();
+  }
+  return bytes;
+}
+
+void Queue::trim() {
+  for (std::size_t depth = depth_; depth < levels_.size(); ++depth) {
+    if (!levels_[depth].captured) {
+      levels_[depth].buffer = {};  // freeing waits for the GPU
+    }
+  }
+}
+
+Scratch::Scratch(Queue& queue, std::size_t bytes) : queue_(queue) {
+  borrow(bytes);
+}
+
+Scratch::Scratch(Queue& queue, std::size_t bytes, IfAvailable /*tag*/) : queue_(queue) {
+  try {
+    borrow(bytes);
+  } catch (const OutOfMemory&) {
+    level_ = nullptr;
+  }
+}
+
+void Scratch::borrow(std::size_t bytes) {
+  if (queue_.depth_ == queue_.levels_.size()) {
+    queue_.levels_.emplace_back();
+  }
+  Queue::Level& level = queue_.levels_[queue_.depth_];
+  const Stream stream = queue_.stream();
+  capturing_ = stream.capturing();
+  if (level.buffer.size() < bytes) {
+    if (level.captured || capturing_) {
+      queue_.in_graphs_.push_back(std::move(level.buffer));
+    }
+    level.buffer = {};
+    level.captured = false;
+    level.buffer = DeviceBuffer(bytes);
+  }
+  if (capturing_) {
+    level.captured = true;
+  } else if (level.last_user && level.last_user != stream) {
+    stream.wait(level.released);
+  }
+  level_ = &level;
+  ++queue_.depth_;
+}
+
+Scratch::~Scratch() {
+  if (level_ == nullptr) {
+    return;
+  }
+  --queue_.depth_;
+  if (capturing_) {
+    return;
+  }
+  // The caller may switch streams, and destroy this one, before the workspace is next borrowed.
+  try {
+    level_->released.record(queue_.stream());
+    level_->last_user = queue_.stream();
+  } catch (const GpuError&) {
+    level_->last_user.reset();  // the stream is broken, and its next use says so
+  }
+}
+
+}  // namespace hyla::runtime

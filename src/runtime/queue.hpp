@@ -1,0 +1,82 @@
+// A stream together with what kernels queued on it need: the device, the math mode and workspace.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "runtime/device.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/stream.hpp"
+
+namespace hyla::runtime {
+
+class Queue {
+ public:
+  Queue(const Device& gpu, OwnedStream::Kind kind) : device(gpu), own_(kind), stream_(own_) {}
+
+  const Device& device;
+  Math math = Math::accurate;
+  /// Set while urgent work runs beside this queue: kernels then give their multiprocessors back
+  /// after each tile, where they would otherwise keep them to the end.
+  bool yielding = false;
+
+  [[nodiscard]] Stream stream() const { return stream_; }
+  void set_stream(Stream stream) { stream_ = stream; }
+
+  /// Later work on this queue starts after everything now on `other`.
+  void follow(Queue& other);
+
+  [[nodiscard]] std::size_t workspace_bytes() const;
+  /// Frees the workspace that is neither borrowed nor part of a graph.
+  void trim();
+
+ private:
+  friend class Scratch;
+
+  /// Nested borrowers each have their own level, so that one can grow while another is in use.
+  struct Level {
+    DeviceBuffer buffer;
+    bool captured = false;
+    std::optional<Stream> last_user;
+    Event released;
+  };
+
+  OwnedStream own_;
+  Stream stream_;
+  Event reached_;
+  std::deque<Level> levels_;
+  std::size_t depth_ = 0;
+  std::vector<DeviceBuffer> in_graphs_;  // outgrown, but a captured graph may still be replayed
+};
+
+/// Uninitialised, 256-byte aligned workspace, for the work that is queued during this object's
+/// life. A queue keeps its workspace, so a repeated call allocates nothing.
+class Scratch {
+ public:
+  /// Tag for callers that have another way: they test the result, where others get OutOfMemory.
+  struct IfAvailable {};
+
+  Scratch(Queue& queue, std::size_t bytes);
+  Scratch(Queue& queue, std::size_t bytes, IfAvailable);
+  ~Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  explicit operator bool() const { return level_ != nullptr; }
+
+  template <typename T>
+  [[nodiscard]] T* as(std::size_t byte_offset = 0) const {
+    return reinterpret_cast<T*>(level_->buffer.as<char>() + byte_offset);
+  }
+
+ private:
+  void borrow(std::size_t bytes);
+
+  Queue& queue_;
+  Queue::Level* level_ = nullptr;
+  bool capturing_ = false;
+};
+
+}  // namespace hyla::runtime
