@@ -1,0 +1,19 @@
+// The inverse of a matrix from its Cholesky factor, on device memory. Upper is lower on a
+// transposed view.
+#pragma once
+
+#include "core/matrix.hpp"
+#include "runtime/queue.hpp"
+
+namespace hyla::lapack {
+
+/// Returns the 1-based position of the first zero on the diagonal, or 0. Blocks.
+template <typename T>
+Index first_zero_pivot(runtime::Queue& queue, Matrix<const T> factor);
+
+/// Queues the replacement of L by the lower triangle of (L Lᵀ)⁻¹, and returns 0; or, writing
+/// nothing, returns `first_zero_pivot`.
+template <typename T>
+Index potri(runtime::Queue& queue, Matrix<T> l);
+
+}  // namespace hyla::lapack
