@@ -1,0 +1,22 @@
+// Matrix-vector routines on device memory. Arguments are already checked; everything is
+// asynchronous on the queue.
+#pragma once
+
+#include "core/matrix.hpp"
+#include "runtime/queue.hpp"
+
+namespace hyla::blas {
+
+/// y = alpha A x + beta y, for each member of the batch y. An A with no columns leaves y as it is.
+template <typename T>
+void gemv(runtime::Queue& queue, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y);
+
+/// y = alpha A x + beta y, for a single symmetric A.
+template <typename T>
+void symv(runtime::Queue& queue, Uplo uplo, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y);
+
+/// x = A⁻¹ x, for a single triangular A.
+template <typename T>
+void trsv(runtime::Queue& queue, Uplo uplo, Diag diag, In<T> a, Vector<T> x);
+
+}  // namespace hyla::blas

@@ -1,0 +1,16 @@
+#include "lapack/potrs.hpp"
+
+#include "blas/level3.hpp"
+
+namespace hyla::lapack {
+
+template <typename T>
+void potrs(runtime::Queue& queue, In<T> lower_factor, Matrix<T> b) {
+  blas::trsm(queue, Uplo::lower, Diag::non_unit, T{1}, lower_factor, b);
+  blas::trsm(queue, Uplo::upper, Diag::non_unit, T{1}, lower_factor.t(), b);
+}
+
+template void potrs(runtime::Queue&, In<float>, Matrix<float>);
+template void potrs(runtime::Queue&, In<double>, Matrix<double>);
+
+}  // namespace hyla::lapack
