@@ -1,0 +1,97 @@
+// The libraries that hyla is measured against. They are found at run time and called by name, so
+// hyla-bench builds and runs without any of them; a wrong argument shows in their verified result.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "harness/bench.hpp"
+
+namespace hyla::bench {
+
+/// A shared library, which may be missing. It stays loaded until the process ends.
+class Library {
+ public:
+  Library(std::string name, const std::string& file);
+
+  explicit operator bool() const { return handle_ != nullptr; }
+
+  /// Throws if the library lacks the symbol.
+  template <typename Signature>
+  [[nodiscard]] Signature* function(const std::string& symbol) const {
+    return reinterpret_cast<Signature*>(find(symbol));
+  }
+
+  /// A peer under this library's name, which is left out if the library is missing.
+  [[nodiscard]] Peer peer(std::function<void()> call) const {
+    return {name_, handle_ != nullptr ? std::move(call) : nullptr};
+  }
+
+ private:
+  [[nodiscard]] void* find(const std::string& symbol) const;
+
+  std::string name_;
+  void* handle_;
+};
+
+/// cuBLAS or cuSOLVER, with a handle that works on the bench's stream.
+class Vendor : public Library {
+ public:
+  /// Its symbols are `prefix`, S or D, the routine, and `suffix`.
+  struct Naming {
+    std::string prefix;
+    std::string suffix;
+    std::string helper_suffix;  // of Create and SetStream
+  };
+
+  Vendor(std::string name, const std::string& file, Naming naming);
+
+  /// Calls a routine in T's precision, after the handle. Each argument must have the width that
+  /// the routine declares. Uplo, Side and Diag have NVIDIA's values, and pass as they are.
+  template <typename T, typename... Arguments>
+  void call(const char* routine, Arguments... arguments) {
+    // A string literal's address identifies it, which keeps the look-up out of a short call's time.
+    void* const entry = resolve(routine, std::is_same_v<T, float> ? 'S' : 'D');
+    check(reinterpret_cast<int (*)(void*, Arguments...)>(entry)(session_, arguments...), routine);
+  }
+
+  void set_stream(CUstream_st* stream) { stream_ = stream; }
+
+ private:
+  struct Entry {
+    const char* routine;
+    char precision;
+    void* address;
+  };
+
+  void* resolve(const char* routine, char precision);
+  void check(int status, const char* routine) const;
+
+  Naming naming_;
+  CUstream_st* stream_ = nullptr;
+  void* session_ = nullptr;
+  std::vector<Entry> entries_;
+};
+
+/// cublasOperation_t
+enum class Op { none, transpose };
+
+template <typename T, Memory M>
+Op op_of(MatrixView<T, M> a) {
+  return a.is_transposed() ? Op::transpose : Op::none;
+}
+
+/// The 64-bit interface, so every size, stride and increment is an Index:
+/// `call<float>("gemv_v2", ...)` is cublasSgemv_v2_64.
+Vendor& cublas();
+/// Sizes are int: `call<double>("potrfBatched", ...)` is cusolverDnDpotrfBatched.
+Vendor& cusolver();
+
+const Library& openblas();
+
+/// What the table's header says of each: its version, or that it is missing.
+std::vector<std::pair<std::string, std::string>> describe_peers(bool has_gpu);
+
+}  // namespace hyla::bench
