@@ -1,0 +1,27 @@
+#include "offload/engine.hpp"
+
+#include "runtime/error.hpp"
+
+namespace hyla::offload {
+
+runtime::Gpu& Engine::gpu() {
+  const runtime::Device& device = runtime::device();
+  if (!gpu_) {
+    const runtime::DeviceScope scope(device);
+    gpu_ = std::make_unique<runtime::Gpu>(device);
+  }
+  gpu_->queue.math = math;
+  gpu_->urgent.math = math;
+  return *gpu_;
+}
+
+std::string why_no_gpu() {
+  try {
+    runtime::device();
+    return {};
+  } catch (const runtime::GpuError& error) {
+    return error.what();
+  }
+}
+
+}  // namespace hyla::offload

@@ -1,0 +1,41 @@
+// A caller's settings, and its way to the GPU.
+#pragma once
+
+#include <hyla/types.hpp>
+
+#include <memory>
+#include <string>
+
+#include "runtime/gpu.hpp"
+#include "runtime/settings.hpp"
+
+namespace hyla::offload {
+
+class Station;
+
+/// Constructing one is cheap and touches no CUDA. Any number of threads may pass one engine to the
+/// routines on host memory at once; its own methods serve one thread at a time.
+class Engine {
+ public:
+  Offload offload = runtime::settings().offload;
+  Math math = runtime::settings().math;
+
+  /// The queues for calls on device memory, opened on first use and set to `math`. Use them inside
+  /// a DeviceScope. Throws GpuError, saying why, if there is no GPU.
+  runtime::Gpu& gpu();
+  /// Whether `gpu` has succeeded. Touches nothing.
+  [[nodiscard]] bool is_open() const { return gpu_ != nullptr; }
+
+ private:
+  friend class Lease;
+
+  std::unique_ptr<runtime::Gpu> gpu_;
+  /// Work on host memory goes through one station a process, which lives as long as any engine that
+  /// has used it.
+  std::shared_ptr<Station> station_;
+};
+
+/// Starts CUDA, and says why this process has no GPU; empty if it has one.
+std::string why_no_gpu();
+
+}  // namespace hyla::offload

@@ -1,0 +1,60 @@
+// HYLA_LOG: how often each routine was called on host memory, and where it ran.
+#pragma once
+
+#include <hyla/types.hpp>
+
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+namespace hyla::offload {
+
+enum class Routine {
+  gemm,
+  symm,
+  syrk,
+  syr2k,
+  trmm,
+  trsm,
+  trtrs,
+  potrf,
+  potrs,
+  posv,
+  potri,
+  posv_mixed,
+};
+constexpr int routine_count = static_cast<int>(Routine::posv_mixed) + 1;
+
+/// The output is m×n; k is the inner dimension, or the order of a triangular or symmetric input.
+struct Call {
+  Routine routine;
+  bool is_double;
+  Index m;
+  Index n;
+  Index k;
+};
+
+template <typename T>
+constexpr Call call_of(Routine routine, Index m, Index n, Index k) {
+  return {routine, std::is_same_v<T, double>, m, n, k};
+}
+
+enum class Place {
+  cpu,
+  gpu,
+  rescued,  // begun on the GPU and finished by the CPU
+};
+
+/// Counts a call and, under HYLA_LOG=calls, prints it. The routines of this layer do so themselves.
+void record(const Call& call, Place place, std::string_view why);
+
+struct Counts {
+  std::uint64_t calls = 0;
+  std::uint64_t gpu = 0;
+  std::uint64_t rescued = 0;
+};
+
+/// What this process has recorded.
+Counts counts(Routine routine, bool is_double);
+
+}  // namespace hyla::offload
