@@ -1,0 +1,20 @@
+// Deterministic reductions of short vectors, a block to each. Results go to device memory.
+#pragma once
+
+#include "core/matrix.hpp"
+#include "runtime/queue.hpp"
+
+namespace hyla::kernels {
+
+/// Σ ln xᵢ, in double.
+template <typename T>
+void sum_of_logs(runtime::Queue& queue, Vector<const T> x, double* result);
+
+/// The 0-based position of the first zero, or the size if there is none.
+template <typename T>
+void find_zero(runtime::Queue& queue, Vector<const T> x, Index* result);
+
+/// The largest magnitude in each column, or NaN if the column has one.
+void column_maxima(runtime::Queue& queue, Matrix<const double> a, double* results);
+
+}  // namespace hyla::kernels

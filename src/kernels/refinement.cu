@@ -1,0 +1,96 @@
+#include "kernels/refinement.hpp"
+
+#include <cmath>
+
+#include "kernels/tile_walk.cuh"
+#include "ptx/shared.cuh"
+#include "runtime/launch.cuh"
+
+namespace hyla::kernels {
+namespace {
+
+constexpr int tile = 64;
+constexpr int threads = 256;
+
+using Staged = float[tile][tile + 1];  // [column][row]
+
+/// A block rounds one tile of the triangle. The tile also stands for its mirror image, so it gives
+/// two pieces of `sums`, whose entry (i, t) is the part of row i's sum in the t-th tile column.
+__global__ void __launch_bounds__(threads)
+    narrow_kernel(Matrix<const double> a, Matrix<float> narrow, Matrix<double> sums) {
+  const Index row = blockIdx.x % sums.cols * tile;
+  const Index col = blockIdx.x / sums.cols * tile;
+  if (row < col) {
+    return;
+  }
+  Staged& staged = *ptx::shared_memory<Staged>();
+  const bool diagonal = row == col;
+  const Matrix<const double> from = a.from(row, col);
+  const Matrix<float> to = narrow.from(row, col);
+  walk_tile<tile, tile, threads>(from, [&](int i, int j, bool exists) {
+    staged[j][i] = static_cast<float>(exists && (!diagonal || i >= j) ? from(i, j) : 0.0);
+  });
+  __syncthreads();
+  walk_tile<tile, tile, threads>(to, [&](int i, int j, bool exists) {
+    if (exists && (!diagonal || i >= j)) {
+      to(i, j) = staged[j][i];
+    }
+  });
+
+  const int line = static_cast<int>(threadIdx.x) % tile;
+  const bool mirrored = threadIdx.x >= tile;
+  const Index summed_row = (mirrored ? col : row) + line;
+  if (threadIdx.x < (diagonal ? tile : 2 * tile) && summed_row < a.rows) {
+    double sum = 0;
+    for (int k = 0; k < tile; ++k) {
+      sum += std::fabs(mirrored || (diagonal && k > line) ? staged[line][k] : staged[k][line]);
+    }
+    sums(summed_row, (mirrored ? row : col) / tile) = sum;
+  }
+}
+
+__device__ Index thread_in_grid() {
+  return Index{blockIdx.x} * threads + threadIdx.x;
+}
+
+__global__ void add_columns_kernel(Matrix<const double> a, double* totals) {
+  if (const Index row = thread_in_grid(); row < a.rows) {
+    double total = 0;
+    for (Index col = 0; col < a.cols; ++col) {
+      total += a(row, col);
+    }
+    totals[row] = total;
+  }
+}
+
+__global__ void add_correction_kernel(Matrix<const float> correction, Matrix<double> x) {
+  const Index row = thread_in_grid() % x.rows;
+  if (const Index col = thread_in_grid() / x.rows; col < x.cols) {
+    x(row, col) += correction(row, col);
+  }
+}
+
+runtime::Launch thread_for_each(Index count) {
+  return {.grid = static_cast<unsigned>(ceil_div(count, threads)), .block = threads};
+}
+
+}  // namespace
+
+void narrow_symmetric(runtime::Queue& queue, Matrix<const double> a, Matrix<float> narrow,
+                      double* row_sums) {
+  const Index tiles = ceil_div(a.rows, tile);
+  const runtime::Scratch scratch(queue, a.rows * tiles * sizeof(double));
+  const Matrix<double> sums = column_major(scratch.as<double>(), a.rows, tiles, a.rows);
+  const runtime::Launch shape{.grid = static_cast<unsigned>(tiles * tiles),
+                              .block = threads,
+                              .shared_bytes = sizeof(Staged)};
+  runtime::launch<narrow_kernel>(queue, shape, a, narrow, sums);
+  runtime::launch<add_columns_kernel>(queue, thread_for_each(a.rows), Matrix<const double>(sums),
+                                      row_sums);
+}
+
+void add_correction(runtime::Queue& queue, Matrix<const float> correction, Matrix<double> x) {
+  runtime::launch<add_correction_kernel>(queue, thread_for_each(x.rows * x.cols), correction, x);
+}
+
+}  // namespace hyla::kernels

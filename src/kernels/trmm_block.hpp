@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/matrix.hpp"
+#include "runtime/queue.hpp"
+
+namespace hyla::kernels {
+
+constexpr int trmm_block_order = 64;
+
+/// B = alpha A B, for a triangular A of at most that order and a B that is not empty.
+template <typename T>
+void trmm_block(runtime::Queue& queue, Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<T> b);
+
+}  // namespace hyla::kernels
