@@ -1,0 +1,142 @@
+// Calling the CPU library's Fortran routines with hyla's own types.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "core/matrix.hpp"
+#include "host/library.hpp"
+
+namespace hyla::host::fortran {
+
+struct Name {
+  std::size_t slot;
+  Part part;
+  const char* text;
+};
+
+constexpr Name gemm{0, Part::blas, "gemm"};
+constexpr Name symm{1, Part::blas, "symm"};
+constexpr Name syrk{2, Part::blas, "syrk"};
+constexpr Name syr2k{3, Part::blas, "syr2k"};
+constexpr Name trmm{4, Part::blas, "trmm"};
+constexpr Name trsm{5, Part::blas, "trsm"};
+constexpr Name gemv{6, Part::blas, "gemv"};
+constexpr Name symv{7, Part::blas, "symv"};
+constexpr Name trsv{8, Part::blas, "trsv"};
+constexpr Name axpy{9, Part::blas, "axpy"};
+constexpr Name dot{10, Part::blas, "dot"};
+constexpr Name potrf{11, Part::lapack, "potrf"};
+constexpr Name potrs{12, Part::lapack, "potrs"};
+constexpr Name potri{13, Part::lapack, "potri"};
+constexpr Name sposv{14, Part::lapack, "sposv"};
+
+inline bool fits(Index value) {
+  const Index largest = library().largest_integer();
+  return -largest <= value && value <= largest;
+}
+
+/// An integer that the library writes. On a little-endian machine, a zeroed Index receives either
+/// width, just as an Index that fits can be read as either.
+struct Output {
+  Index value = 0;
+
+  [[nodiscard]] int get() const { return static_cast<int>(value); }
+};
+
+template <typename Value>
+const void* by_reference(const Name& name, const Value& value) {
+  if constexpr (std::is_pointer_v<Value>) {
+    return value;
+  } else {
+    if constexpr (std::is_integral_v<Value> && !std::is_same_v<Value, char>) {
+      static_assert(std::is_same_v<Value, Index>);
+      if (!fits(value)) {
+        throw Error(std::string(name.text) + ": the size or stride " + std::to_string(value) +
+                    " is too large for the CPU library's 32-bit integers");
+      }
+    }
+    return &value;
+  }
+}
+
+/// Calls the routine in T's precision. Pointers are passed as they are, and all else by reference.
+template <typename T, typename Return = void, typename... Arguments>
+Return call(const Name& name, const Arguments&... arguments) {
+  constexpr bool is_double = std::is_same_v<T, double>;
+  void* const address =
+      library().routine(2 * name.slot + is_double, name.part, is_double ? 'd' : 's', name.text);
+  // Each character has a hidden length after the other arguments; a routine ignores spare ones.
+  using Length = std::size_t;
+  using Function =
+      Return (*)(decltype(by_reference(name, arguments))..., Length, Length, Length, Length);
+  const Inside inside;
+  return reinterpret_cast<Function>(address)(by_reference(name, arguments)..., 1, 1, 1, 1);
+}
+
+/// The column-major matrix that holds `a`: itself or its transpose.
+template <typename T>
+Matrix<T> stored(Matrix<T> a) {
+  return a.column_major() ? a : a.t();
+}
+
+/// A legal leading dimension, even where `a` is a single line and has no real one.
+template <typename T>
+Index ld(Matrix<T> a) {
+  const Matrix<T> held = stored(a);
+  return held.cols > 1 ? held.col_step : std::max<Index>(held.rows, 1);
+}
+
+template <typename T>
+char trans(Matrix<T> a) {
+  return a.column_major() ? 'N' : 'T';
+}
+
+/// Which triangle of the storage holds the `uplo` triangle of `a`.
+template <typename T>
+char triangle(Uplo uplo, Matrix<T> a) {
+  return (uplo == Uplo::lower) == a.column_major() ? 'L' : 'U';
+}
+
+inline char unit(Diag diag) {
+  return diag == Diag::unit ? 'U' : 'N';
+}
+
+/// Fortran names a vector by its lowest address.
+template <typename T>
+T* start(Vector<T> x) {
+  return x.step < 0 ? &x[x.size - 1] : x.data;
+}
+
+template <typename T>
+Index step(Vector<T> x) {
+  return x.size > 1 ? x.step : 1;
+}
+
+template <typename T>
+void copy(In<T> from, Matrix<T> to) {
+  for (Index col = 0; col < to.cols; ++col) {
+    for (Index row = 0; row < to.rows; ++row) {
+      to(row, col) = from(row, col);
+    }
+  }
+}
+
+/// `a` in the layout that a routine insists on: itself, or a copy that lives in `storage`.
+template <typename T>
+Matrix<T> laid_out(Matrix<T> a, bool by_columns, std::vector<std::remove_const_t<T>>& storage) {
+  if (a.column_major() == by_columns) {
+    return a;
+  }
+  storage.resize((a.rows + 1) * (a.cols + 1));
+  // The spare entry in each line keeps the two steps apart, and so the layout unambiguous.
+  const auto twin = by_columns ? column_major(storage.data(), a.rows, a.cols, a.rows + 1)
+                               : column_major(storage.data(), a.cols, a.rows, a.cols + 1).t();
+  copy(a, twin);
+  return twin;
+}
+
+}  // namespace hyla::host::fortran

@@ -1,0 +1,90 @@
+#include "host/lapack.hpp"
+
+#include <memory>
+#include <vector>
+
+#include "host/blas.hpp"
+#include "host/fortran.hpp"
+
+namespace hyla::host {
+
+using fortran::call;
+using fortran::ld;
+using fortran::triangle;
+
+template <typename T>
+Index potrf(Matrix<T> a) {
+  if (a.empty()) {
+    return 0;
+  }
+  fortran::Output info;
+  call<T>(fortran::potrf, triangle(Uplo::lower, a), a.rows, a.data, ld(a), &info);
+  return with_nan_pivots<T>(info.get(), a.diagonal());
+}
+
+template <typename T>
+void potrs(In<T> factor, Matrix<T> b) {
+  if (b.empty()) {
+    return;
+  }
+  if (b.column_major()) {
+    fortran::Output info;
+    call<T>(fortran::potrs, triangle(Uplo::lower, factor), b.rows, b.cols, factor.data, ld(factor),
+            b.data, ld(b), &info);
+  } else {
+    trsm(Uplo::lower, Diag::non_unit, T{1}, factor, b);
+    trsm(Uplo::upper, Diag::non_unit, T{1}, factor.t(), b);
+  }
+}
+
+template <typename T>
+Index potri(Matrix<T> factor) {
+  const Index singular = first_zero<T>(factor.diagonal());
+  if (singular == 0 && !factor.empty()) {
+    fortran::Output info;
+    call<T>(fortran::potri, triangle(Uplo::lower, factor), factor.rows, factor.data, ld(factor),
+            &info);
+  }
+  return singular;
+}
+
+MixedResult posv_mixed(Matrix<double> a, In<double> b, Matrix<double> x) {
+  const Index n = a.rows;
+  if (n == 0) {
+    return {};
+  }
+  std::vector<double> b_storage;
+  std::vector<double> x_storage;
+  b = fortran::laid_out(b, true, b_storage);
+  const Matrix<double> solution = fortran::laid_out(x, true, x_storage);
+  const auto work = std::make_unique_for_overwrite<double[]>(n * (b.cols + 1));
+  const auto narrow_work = std::make_unique_for_overwrite<float[]>(n * (n + b.cols));
+  fortran::Output iterations;
+  fortran::Output info;
+  call<double>(fortran::sposv, triangle(Uplo::lower, a), n, b.cols, a.data, ld(a), b.data, ld(b),
+               solution.data, ld(solution), work.get(), narrow_work.get(), &iterations, &info);
+  MixedResult result{info.get(), iterations.get()};
+  if (result.iterations < 0) {
+    result.info = with_nan_pivots<double>(result.info, a.diagonal());
+  } else if (n * b.cols > 0 && __builtin_isnan(solution(0, 0))) {
+    // A NaN pivot passes both the library's float factorization and its test for convergence.
+    result = {potrf(a), -3};
+    if (result.info == 0) {
+      fortran::copy(b, solution);
+      potrs(a, solution);
+    }
+  }
+  if (solution.data != x.data) {
+    fortran::copy(solution, x);
+  }
+  return result;
+}
+
+template Index potrf(Matrix<float>);
+template Index potrf(Matrix<double>);
+template void potrs(In<float>, Matrix<float>);
+template void potrs(In<double>, Matrix<double>);
+template Index potri(Matrix<float>);
+template Index potri(Matrix<double>);
+
+}  // namespace hyla::host
