@@ -1,26 +1,14 @@
 // Vector routines on device memory. Arguments are already checked; everything is asynchronous on
-// the queue, and takes single vectors. Results go to memory that the GPU can write.
+// the queue, and takes single vectors. Each has one kernel, so there is nothing to choose here.
 #pragma once
 
-#include "core/matrix.hpp"
-#include "runtime/queue.hpp"
+#include "kernels/vector/level1.hpp"
 
 namespace hyla::blas {
 
-/// y = alpha x + y
-template <typename T>
-void axpy(runtime::Queue& queue, T alpha, VectorIn<T> x, Vector<T> y);
-
-/// x = alpha x. A zero alpha keeps NaN, and turns Inf into it.
-template <typename T>
-void scal(runtime::Queue& queue, T alpha, Vector<T> x);
-
-/// *result = xᵀ y
-template <typename T>
-void dot(runtime::Queue& queue, VectorIn<T> x, VectorIn<T> y, T* result);
-
-/// *result = ‖x‖₂, without overflow or underflow on the way
-template <typename T>
-void nrm2(runtime::Queue& queue, VectorIn<T> x, T* result);
+using kernels::axpy;
+using kernels::dot;
+using kernels::nrm2;
+using kernels::scal;
 
 }  // namespace hyla::blas

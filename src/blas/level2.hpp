@@ -7,6 +7,11 @@
 
 namespace hyla::blas {
 
+template <typename T>
+Matrix<T> as_column(Vector<T> x) {
+  return {x.data, x.size, 1, x.step, 1, x.stride, x.count};
+}
+
 /// y = alpha A x + beta y, for each member of the batch y. An A with no columns leaves y as it is.
 template <typename T>
 void gemv(runtime::Queue& queue, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y);
@@ -15,8 +20,17 @@ void gemv(runtime::Queue& queue, T alpha, In<T> a, VectorIn<T> x, T beta, Vector
 template <typename T>
 void symv(runtime::Queue& queue, Uplo uplo, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y);
 
-/// x = A⁻¹ x, for a single triangular A.
+/// B = A⁻¹ B, with A triangular, for each member of the batch B. Up to `few_columns` of B, this is
+/// faster than trsm.
 template <typename T>
-void trsv(runtime::Queue& queue, Uplo uplo, Diag diag, In<T> a, Vector<T> x);
+void trsv(runtime::Queue& queue, Uplo uplo, Diag diag, In<T> a, Matrix<T> b);
+
+constexpr Index few_columns = 16;
+
+/// x = A⁻¹ x
+template <typename T>
+void trsv(runtime::Queue& queue, Uplo uplo, Diag diag, In<T> a, Vector<T> x) {
+  trsv(queue, uplo, diag, a, as_column(x));
+}
 
 }  // namespace hyla::blas

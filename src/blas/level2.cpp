@@ -1,0 +1,46 @@
+#include "blas/level2.hpp"
+
+#include "kernels/elementwise.hpp"
+#include "kernels/vector/gemv.hpp"
+#include "kernels/vector/symv.hpp"
+#include "kernels/vector/trsv.hpp"
+
+namespace hyla::blas {
+
+template <typename T>
+void gemv(runtime::Queue& queue, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y) {
+  if (a.rows == 0 || a.cols == 0 || y.count == 0) {
+    return;
+  }
+  if (alpha == 0) {
+    kernels::scale(queue, beta, as_column(y));
+  } else {
+    kernels::gemv(queue, alpha, a, x, beta, y);
+  }
+}
+
+template <typename T>
+void symv(runtime::Queue& queue, Uplo uplo, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y) {
+  if (alpha == 0 || a.empty()) {
+    kernels::scale(queue, beta, as_column(y));
+  } else {
+    kernels::symv(queue, uplo, alpha, a, x, beta, y);
+  }
+}
+
+template <typename T>
+void trsv(runtime::Queue& queue, Uplo uplo, Diag diag, In<T> a, Matrix<T> b) {
+  if (!b.empty()) {
+    kernels::trsv(queue, uplo, diag, a, b);
+  }
+}
+
+template void gemv(runtime::Queue&, float, In<float>, VectorIn<float>, float, Vector<float>);
+template void gemv(runtime::Queue&, double, In<double>, VectorIn<double>, double, Vector<double>);
+template void symv(runtime::Queue&, Uplo, float, In<float>, VectorIn<float>, float, Vector<float>);
+template void symv(runtime::Queue&, Uplo, double, In<double>, VectorIn<double>, double,
+                   Vector<double>);
+template void trsv(runtime::Queue&, Uplo, Diag, In<float>, Matrix<float>);
+template void trsv(runtime::Queue&, Uplo, Diag, In<double>, Matrix<double>);
+
+}  // namespace hyla::blas

@@ -1,0 +1,221 @@
+// Two kernels, an update and a reduction, serve all the vector routines. A block takes tiles of the
+// vectors in turn, and each thread loads all its entries of a tile before it uses any. Entries are
+// loaded one by one, so that neither speed nor bits depend on alignment.
+#include "kernels/vector/level1.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "kernels/vector/warp.cuh"
+#include "ptx/grid.cuh"
+#include "ptx/shared.cuh"
+#include "runtime/launch.cuh"
+
+namespace hyla::kernels {
+namespace {
+
+constexpr int threads = 256;
+template <typename T>
+constexpr int share = 32 / sizeof(T);  // entries of a tile to a thread
+template <typename T>
+constexpr Index tile = threads* share<T>;
+
+/// Calls use(i, read(i)) for this thread's indices below `size`.
+template <typename T, typename Read, typename Use>
+__device__ __forceinline__ void sweep(Index size, Read read, Use use) {
+  ptx::wait_for_earlier_kernels();
+  ptx::admit_next_kernel();
+  const auto visit = [&](Index first, Index left) {
+    T values[share<T>];
+#pragma unroll
+    for (Index k = 0; k < share<T>; ++k) {
+      values[k] = k * threads < left ? read(first + k * threads) : T{0};
+    }
+#pragma unroll
+    for (Index k = 0; k < share<T>; ++k) {
+      if (k * threads < left) {
+        use(first + k * threads, values[k]);
+      }
+    }
+  };
+  Index first = blockIdx.x * tile<T> + threadIdx.x;
+  for (; first + (share<T> - 1) * threads < size; first += gridDim.x * tile<T>) {
+    visit(first, tile<T>);
+  }
+  if (first < size) {
+    visit(first, size - first);
+  }
+}
+
+/// y = alpha x + y if `Add`, and otherwise y = alpha x.
+template <typename T, bool Add>
+__global__ void __launch_bounds__(threads) update_kernel(T alpha, Vector<const T> x, Vector<T> y) {
+  sweep<T>(
+      y.size, [&](Index i) { return Add ? alpha * x[i] + y[i] : alpha * x[i]; },
+      [&](Index i, T value) { y[i] = value; });
+}
+
+template <typename T, bool Add>
+void update(runtime::Queue& queue, T alpha, Vector<const T> x, Vector<T> y) {
+  constexpr Index most_blocks = 1 << 30;
+  const auto blocks =
+      static_cast<unsigned>(std::clamp<Index>(ceil_div(y.size, tile<T>), 1, most_blocks));
+  runtime::launch<update_kernel<T, Add>>(queue, {.grid = blocks, .block = threads, .early = true},
+                                         alpha, x, y);
+}
+
+// A reduction reads a term for each index, adds it to one of its `bins` sums, and makes its result
+// from their totals.
+
+template <typename T>
+struct Dot {
+  static constexpr int bins = 1;
+  Vector<const T> x;
+  Vector<const T> y;
+
+  [[nodiscard]] __device__ T term(Index i) const { return x[i] * y[i]; }
+  __device__ static void add(T (&sums)[bins], T term) { sums[0] += term; }
+  __device__ static T result(const T (&sums)[bins]) { return sums[0]; }
+};
+
+/// Blue's algorithm: small, medium and large entries are summed apart, each kind scaled by a power
+/// of two that keeps its squares in range.
+template <typename T>
+struct Norm {
+  static constexpr int bins = 3;
+  static constexpr bool single = sizeof(T) == sizeof(float);
+  static constexpr T small_below = single ? 0x1p-63 : 0x1p-511;
+  static constexpr T large_above = single ? 0x1p40 : 0x1p486;
+  static constexpr T small_scale = single ? 0x1p86 : 0x1p563;
+  static constexpr T large_scale = single ? 0x1p-88 : 0x1p-538;
+  Vector<const T> x;
+
+  [[nodiscard]] __device__ T term(Index i) const { return fabs(x[i]); }
+
+  __device__ static void add(T (&sums)[bins], T term) {
+    const T small = term < small_below ? term * small_scale : T{0};
+    const T large = term > large_above ? term * large_scale : T{0};
+    const T medium = term < small_below || term > large_above ? T{0} : term;  // NaN too
+    sums[0] += small * small;
+    sums[1] += medium * medium;
+    sums[2] += large * large;
+  }
+
+  __device__ static T result(const T (&sums)[bins]) {
+    if (sums[2] > 0) {
+      return sqrt(sums[2] + sums[1] * large_scale * large_scale) / large_scale;
+    }
+    const T medium = sqrt(sums[1]);
+    return sums[0] > 0 ? hypot(sqrt(sums[0]) / small_scale, medium) : medium;
+  }
+};
+
+/// Leaves the block's totals with its first thread.
+template <typename T, int Bins>
+__device__ void block_sum(T (&sums)[Bins]) {
+  constexpr int warps = threads / warp_lanes;
+  auto* const of_warps = ptx::shared_memory<T[Bins]>();
+  for (int bin = 0; bin < Bins; ++bin) {
+    sums[bin] = warp_sum(sums[bin]);
+    if (threadIdx.x % warp_lanes == 0) {
+      of_warps[threadIdx.x / warp_lanes][bin] = sums[bin];
+    }
+  }
+  __syncthreads();
+  for (int warp = 1; warp < warps && threadIdx.x == 0; ++warp) {
+    for (int bin = 0; bin < Bins; ++bin) {
+      sums[bin] += of_warps[warp][bin];
+    }
+  }
+}
+
+/// A lone block writes the result to `out`; several write their sums there.
+template <typename T, typename Reduction>
+__global__ void __launch_bounds__(threads) reduce_kernel(Reduction reduction, T* out) {
+  T sums[Reduction::bins] = {};
+  sweep<T>(
+      reduction.x.size, [&](Index i) { return reduction.term(i); },
+      [&](Index /*i*/, T term) { Reduction::add(sums, term); });
+  block_sum(sums);
+  if (threadIdx.x != 0) {
+    return;
+  }
+  if (gridDim.x == 1) {
+    *out = Reduction::result(sums);
+    return;
+  }
+  for (int bin = 0; bin < Reduction::bins; ++bin) {
+    out[blockIdx.x * Reduction::bins + bin] = sums[bin];
+  }
+}
+
+template <typename T, typename Reduction>
+__global__ void __launch_bounds__(threads)
+    finish_kernel(const T* partial, unsigned count, T* result) {
+  T sums[Reduction::bins] = {};
+  ptx::wait_for_earlier_kernels();
+  for (unsigned block = threadIdx.x; block < count; block += threads) {
+    for (int bin = 0; bin < Reduction::bins; ++bin) {
+      sums[bin] += partial[block * Reduction::bins + bin];
+    }
+  }
+  block_sum(sums);
+  if (threadIdx.x == 0) {
+    *result = Reduction::result(sums);
+  }
+}
+
+template <typename T, typename Reduction>
+void reduce(runtime::Queue& queue, const Reduction& reduction, T* result, Index per_sm = 16) {
+  constexpr std::size_t sums_bytes = sizeof(T) * Reduction::bins;
+  const runtime::Launch lone{.grid = 1,
+                             .block = threads,
+                             .shared_bytes = sums_bytes * threads / warp_lanes,
+                             .early = true};
+  const auto blocks = static_cast<unsigned>(
+      std::min(reduction.x.size / tile<T>, queue.device.multiprocessors * per_sm));
+  if (blocks <= 1) {
+    runtime::launch<reduce_kernel<T, Reduction>>(queue, lone, reduction, result);
+    return;
+  }
+  const runtime::Scratch partial(queue, sums_bytes * blocks);
+  runtime::Launch many = lone;
+  many.grid = blocks;
+  runtime::launch<reduce_kernel<T, Reduction>>(queue, many, reduction, partial.as<T>());
+  runtime::launch<finish_kernel<T, Reduction>>(queue, lone, partial.as<const T>(), blocks, result);
+}
+
+}  // namespace
+
+template <typename T>
+void axpy(runtime::Queue& queue, T alpha, VectorIn<T> x, Vector<T> y) {
+  if (alpha != 0) {
+    update<T, true>(queue, alpha, x, y);
+  }
+}
+
+template <typename T>
+void scal(runtime::Queue& queue, T alpha, Vector<T> x) {
+  update<T, false>(queue, alpha, x, x);
+}
+
+template <typename T>
+void dot(runtime::Queue& queue, VectorIn<T> x, VectorIn<T> y, T* result) {
+  reduce(queue, Dot<T>{x, y}, result);
+}
+
+template <typename T>
+void nrm2(runtime::Queue& queue, VectorIn<T> x, T* result) {
+  reduce(queue, Norm<T>{x}, result);
+}
+
+template void axpy(runtime::Queue&, float, VectorIn<float>, Vector<float>);
+template void axpy(runtime::Queue&, double, VectorIn<double>, Vector<double>);
+template void scal(runtime::Queue&, float, Vector<float>);
+template void scal(runtime::Queue&, double, Vector<double>);
+template void dot(runtime::Queue&, VectorIn<float>, VectorIn<float>, float*);
+template void dot(runtime::Queue&, VectorIn<double>, VectorIn<double>, double*);
+template void nrm2(runtime::Queue&, VectorIn<float>, float*);
+template void nrm2(runtime::Queue&, VectorIn<double>, double*);
+
+}  // namespace hyla::kernels

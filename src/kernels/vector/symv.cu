@@ -1,0 +1,149 @@
+// symv in one pass over the triangle.
+//
+// A block takes one 256×256 tile (I, J) and forms both Aᵢⱼ xⱼ and Aᵢⱼᵀ xᵢ. They go to blocks (I, J)
+// and (J, I) of a matrix of partial sums with one column to a tile, so that each of its entries has
+// one writer, and y is the sum of its columns. A warp takes whole columns of the tile, a few at a
+// time, and a lane every 32nd row.
+#include "kernels/vector/symv.hpp"
+
+#include "kernels/vector/gemv.hpp"
+#include "kernels/vector/warp.cuh"
+#include "ptx/grid.cuh"
+#include "ptx/shared.cuh"
+#include "runtime/launch.cuh"
+
+namespace hyla::kernels {
+namespace {
+
+constexpr int symv_tile = 256;  // and threads in a block
+constexpr int symv_warps = symv_tile / warp_lanes;
+constexpr int rows_per_lane = symv_tile / warp_lanes;
+
+template <typename T>
+struct TileSums {
+  T x[symv_tile];                    // xⱼ
+  T of_rows[symv_warps][symv_tile];  // each warp's share of Aᵢⱼ xⱼ
+  T of_columns[symv_tile];           // Aᵢⱼᵀ xᵢ
+};
+
+/// `Plain` tiles are whole and off the diagonal. In the others, only the `fill` part is stored.
+template <typename T, bool Plain>
+__device__ __forceinline__ void multiply_tile(const Matrix<const T>& a, Fill fill,
+                                              const Vector<const T>& x, TileSums<T>& sums) {
+  constexpr int batch = Plain ? 16 / sizeof(T) : 2;  // columns in flight
+  const int lane = static_cast<int>(threadIdx.x % warp_lanes);
+  const int warp = static_cast<int>(threadIdx.x / warp_lanes);
+  const int rows = static_cast<int>(a.rows);
+  const int cols = static_cast<int>(a.cols);
+  const int above = fill == Fill::lower ? 0 : symv_tile;
+  const int below = fill == Fill::upper ? 0 : symv_tile;
+  const auto stored = [&](int i, int j) {
+    return Plain || (i < rows && j < cols && j - i <= above && i - j <= below);
+  };
+  T weights[rows_per_lane];
+  T of_rows[rows_per_lane] = {};
+#pragma unroll
+  for (int r = 0; r < rows_per_lane; ++r) {
+    const int i = lane + r * warp_lanes;
+    weights[r] = Plain || i < rows ? x[i] : T{0};
+  }
+#pragma unroll 1
+  for (int first = warp * batch; first < cols; first += symv_warps * batch) {
+    T entries[batch][rows_per_lane];
+#pragma unroll
+    for (int c = 0; c < batch; ++c) {
+#pragma unroll
+      for (int r = 0; r < rows_per_lane; ++r) {
+        const int i = lane + r * warp_lanes;
+        entries[c][r] = stored(i, first + c) ? a.data[i + (first + c) * a.col_step] : T{0};
+      }
+    }
+#pragma unroll
+    for (int c = 0; c < batch; ++c) {
+      const int j = first + c;
+      T of_column = 0;
+#pragma unroll
+      for (int r = 0; r < rows_per_lane; ++r) {
+        const int i = lane + r * warp_lanes;
+        if (stored(i, j)) {
+          of_rows[r] += entries[c][r] * sums.x[j];
+          if (Plain || fill == Fill::full || i != j) {
+            of_column += entries[c][r] * weights[r];
+          }
+        }
+      }
+      of_column = warp_sum(of_column);
+      if (lane == 0) {
+        sums.of_columns[j] = of_column;
+      }
+    }
+  }
+#pragma unroll
+  for (int r = 0; r < rows_per_lane; ++r) {
+    sums.of_rows[warp][lane + r * warp_lanes] = of_rows[r];
+  }
+}
+
+/// `a` is column-major. The grid is a square of tiles, half of which have nothing to do.
+template <typename T>
+__global__ void __launch_bounds__(symv_tile, 3)
+    symv_kernel(Matrix<const T> a, Fill fill, Vector<const T> x, Matrix<T> partial) {
+  const Index down = blockIdx.x % partial.cols;
+  const Index across = blockIdx.x / partial.cols;
+  ptx::wait_for_earlier_kernels();
+  ptx::admit_next_kernel();
+  if (!covers(fill, down, across)) {
+    return;
+  }
+  auto& sums = *ptx::shared_memory<TileSums<T>>();
+  const Index row = down * symv_tile;
+  const Index col = across * symv_tile;
+  const Index rows = a.rows - row < symv_tile ? a.rows - row : symv_tile;
+  const Index cols = a.cols - col < symv_tile ? a.cols - col : symv_tile;
+  const Matrix<const T> tile = a.block(row, col, rows, cols);
+  const int i = static_cast<int>(threadIdx.x);
+  sums.x[i] = i < cols ? x[col + i] : T{0};
+  __syncthreads();
+  if (row != col && rows == symv_tile && cols == symv_tile) {
+    multiply_tile<T, true>(tile, Fill::full, x.part(row, rows), sums);
+  } else {
+    multiply_tile<T, false>(tile, row == col ? fill : Fill::full, x.part(row, rows), sums);
+  }
+  __syncthreads();
+  if (i < rows) {
+    T sum = row == col ? sums.of_columns[i] : T{0};
+    for (const auto& share : sums.of_rows) {
+      sum += share[i];
+    }
+    partial(row + i, across) = sum;
+  }
+  if (i < cols && row != col) {
+    partial(col + i, down) = sums.of_columns[i];
+  }
+}
+
+}  // namespace
+
+template <typename T>
+void symv(runtime::Queue& queue, Uplo uplo, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y) {
+  if (a.row_step != 1) {
+    a = a.t();
+    uplo = flip(uplo);
+  }
+  const Index tiles = ceil_div(a.rows, symv_tile);
+  const runtime::Scratch scratch(queue, sizeof(T) * a.rows * tiles);
+  const Matrix<T> partial = column_major(scratch.as<T>(), a.rows, tiles, a.rows);
+  runtime::launch<symv_kernel<T>>(queue,
+                                  {.grid = static_cast<unsigned>(tiles * tiles),
+                                   .block = symv_tile,
+                                   .shared_bytes = sizeof(TileSums<T>),
+                                   .early = true},
+                                  a, fill_of(uplo), x, partial);
+  sum_columns(queue, alpha, partial, beta, y);
+}
+
+template void symv(runtime::Queue&, Uplo, float, In<float>, VectorIn<float>, float, Vector<float>);
+template void symv(runtime::Queue&, Uplo, double, In<double>, VectorIn<double>, double,
+                   Vector<double>);
+
+}  // namespace hyla::kernels
