@@ -1,0 +1,166 @@
+#include "api/call.hpp"
+
+#include "api/state.hpp"
+#include "runtime/device.hpp"
+#include "runtime/memory.hpp"
+
+namespace hyla::api {
+namespace {
+
+using runtime::Residence;
+
+template <typename Enum>
+void check_range(const Call& call, const char* type, Enum value, Enum last) {
+  const auto number = static_cast<int>(value);
+  if (number < 0 || value > last) {
+    call.refuse(std::to_string(number) + " is not a value of hyla::" + type);
+  }
+}
+
+/// Whether CUDA can be asked about a pointer without being started for it.
+bool gpu_in_use() {
+  if (!runtime::cuda_started() || runtime::forked()) {
+    return false;
+  }
+  static const bool found = offload::why_no_gpu().empty();
+  return found;
+}
+
+}  // namespace
+
+Call::Call(const Context& ctx, const char* routine)
+    : routine_(routine), engine_(detail::ContextAccess::engine(ctx)) {
+  if (engine_ == nullptr) {
+    refuse("the context has been moved from");
+  }
+}
+
+void Call::refuse(const std::string& why) const {
+  throw Error("hyla::" + (routine_ + (": " + why)));
+}
+
+void Call::refuse_shapes(const std::string& rule) const {
+  std::string shapes;
+  for (const Operand& operand : operands()) {
+    shapes += (shapes.empty() ? "" : ", ") + operand.shape();
+  }
+  refuse(rule + " (" + shapes + ")");
+}
+
+void Call::add(const Operand& operand) {
+  if (const auto fault = operand.fault()) {
+    refuse(*fault);
+  }
+  for (const Operand& other : operands()) {
+    const bool batches = other.kind != Operand::Kind::array && operand.kind != Operand::Kind::array;
+    if (batches && other.count != operand.count) {
+      refuse(std::string("all batches must have the same count, but ") + other.name + " has " +
+             std::to_string(other.count) + " and " + operand.name + " has " +
+             std::to_string(operand.count));
+    }
+  }
+  operands_.at(declared_++) = operand;
+}
+
+void Call::not_in_place() const {
+  for (const Operand& output : operands()) {
+    for (const Operand& other : operands()) {
+      if (output.output && &other != &output && other.data == output.data && !output.empty() &&
+          !other.empty()) {
+        refuse(std::string(output.name) + " is written, so it cannot share its memory with " +
+               other.name);
+      }
+    }
+  }
+}
+
+void Call::check_enum(Uplo value) const {
+  check_range(*this, "Uplo", value, Uplo::upper);
+}
+
+void Call::check_enum(Side value) const {
+  check_range(*this, "Side", value, Side::right);
+}
+
+void Call::check_enum(Diag value) const {
+  check_range(*this, "Diag", value, Diag::unit);
+}
+
+void Call::check_enum(Panel value) const {
+  check_range(*this, "Panel", value, Panel::gpu);
+}
+
+void Call::check_enum(Math value) const {
+  check_range(*this, "Math", value, Math::fast);
+}
+
+void Call::check_enum(Offload value) const {
+  check_range(*this, "Offload", value, Offload::never);
+}
+
+void Call::check_enum(GemmKernel value) const {
+  check_range(*this, "GemmKernel", value, GemmKernel::warp_tiled);
+}
+
+Gpu& Call::open_gpu() {
+  try {
+    return engine_->gpu();
+  } catch (const runtime::GpuError& error) {
+    refuse(std::string("this needs a GPU, but none can be used: ") + error.what());
+  }
+}
+
+void Call::check_residence() const {
+  for (const Operand& operand : operands()) {
+    if (operand.empty()) {
+      continue;
+    }
+    const Residence residence = runtime::residence_of(operand.data);
+    const bool on_a_gpu = residence == Residence::device || residence == Residence::other_device;
+    if (operand.memory == Memory::host && on_a_gpu) {
+      refuse(operand.name + std::string(" must be in host memory, but points to GPU memory"));
+    }
+    if (operand.memory == Memory::device && residence == Residence::pageable) {
+      refuse(operand.name + std::string(" must be in device memory, but points to memory that the "
+                                        "GPU cannot address"));
+    }
+    if (residence == Residence::other_device) {
+      refuse(operand.name +
+             (" is on another GPU than number " + std::to_string(runtime::device().index) +
+              ", which hyla is using") +
+             "; HYLA_DEVICE chooses it");
+    }
+  }
+}
+
+void Call::refuse_capture(const Gpu& gpu) const {
+  if (gpu.queue.stream().capturing()) {
+    refuse("this call blocks, so it cannot be made while the context's stream is being captured");
+  }
+}
+
+void Call::admit(const Gpu& gpu, Waits waits) const {
+  if (waits == Waits::yes) {
+    refuse_capture(gpu);
+  }
+  check_residence();
+}
+
+void Call::admit_host() const {
+  if (!gpu_in_use()) {
+    return;
+  }
+  try {
+    const runtime::DeviceScope scope(runtime::device());
+    check_residence();
+    if (engine_->is_open()) {
+      const Gpu& gpu = engine_->gpu();
+      refuse_capture(gpu);
+      gpu.queue.stream().synchronize();
+    }
+  } catch (const runtime::GpuError&) {
+    return;  // work on host memory carries on without a GPU that has failed
+  }
+}
+
+}  // namespace hyla::api

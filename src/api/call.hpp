@@ -1,0 +1,193 @@
+// What every public entry point does around its work: check the arguments, enter the GPU, and put
+// the routine's name on whatever goes wrong.
+#pragma once
+
+#include <hyla/blas.hpp>
+#include <hyla/cholesky.hpp>
+#include <hyla/context.hpp>
+#include <hyla/views.hpp>
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <type_traits>
+
+#include "api/operand.hpp"
+#include "core/matrix.hpp"
+#include "offload/engine.hpp"
+#include "runtime/error.hpp"
+#include "runtime/gpu.hpp"
+
+namespace hyla::api {
+
+using offload::Engine;
+using runtime::Gpu;
+
+/// Whether a call on device views waits for the GPU, which a stream being captured cannot do.
+enum class Waits { no, yes };
+
+/// One call of a public routine. An entry point declares its operands, states how their shapes
+/// must fit, and ends in `run`. Every refusal is an Error thrown before anything is written. An
+/// operand whose elements are not const is an output.
+class Call {
+ public:
+  Call(const Context& ctx, const char* routine);
+
+  template <typename T, Memory M>
+  Matrix<T> matrix(const char* name, Batch<MatrixView<T, M>> views) {
+    const MatrixView<T, M> a = views.first();
+    const bool flipped = a.is_transposed();
+    declare<T>({.kind = Operand::Kind::matrix,
+                .name = name,
+                .memory = M,
+                .data = a.data(),
+                .line_length = flipped ? a.cols() : a.rows(),
+                .lines = flipped ? a.rows() : a.cols(),
+                .pitch = a.ld(),
+                .transposed = flipped,
+                .stride = views.stride(),
+                .count = views.count()});
+    const Index ld = a.ld() > 0 ? a.ld() : 1;  // BLAS refuses 0, even for an empty matrix
+    const Index row_step = flipped ? ld : 1;
+    const Index col_step = flipped ? 1 : ld;
+    return {a.data(), a.rows(), a.cols(), row_step, col_step, views.stride(), views.count()};
+  }
+
+  template <typename T, Memory M>
+  Vector<T> vector(const char* name, Batch<VectorView<T, M>> views) {
+    const VectorView<T, M> x = views.first();
+    declare<T>({.kind = Operand::Kind::vector,
+                .name = name,
+                .memory = M,
+                .data = x.data(),
+                .lines = x.size(),
+                .pitch = x.inc(),
+                .stride = views.stride(),
+                .count = views.count()});
+    const bool backwards = x.inc() < 0 && x.size() > 0 && views.count() > 0;
+    T* const first = backwards ? x.data() - (x.size() - 1) * x.inc() : x.data();
+    return {first, x.size(), x.inc(), views.stride(), views.count()};
+  }
+
+  template <typename T, Memory M>
+  Matrix<T> matrix(const char* name, MatrixView<T, M> a) {
+    return matrix(name, batch(a, 0, 1));
+  }
+
+  template <typename T, Memory M>
+  Vector<T> vector(const char* name, VectorView<T, M> x) {
+    return vector(name, batch(x, 0, 1));
+  }
+
+  /// A matrix, or a batch, that must be square.
+  template <typename View>
+  auto square(const char* name, View view) {
+    const auto a = matrix(name, view);
+    if (a.rows != a.cols) {
+      refuse_shapes(std::string(name) + " must be square");
+    }
+    return a;
+  }
+
+  /// A plain pointer to `size` elements.
+  template <typename T>
+  void array(const char* name, T* data, Index size, Memory memory) {
+    declare<T>({.kind = Operand::Kind::array,
+                .name = name,
+                .memory = memory,
+                .data = data,
+                .lines = size});
+  }
+
+  /// Refuses a value that is none of its type's enumerators.
+  template <typename... Enums>
+  void enums(Enums... values) const {
+    (check_enum(values), ...);
+  }
+
+  /// Refuses shapes that break `rule`, as in "A's columns must match B's rows". The message lists
+  /// every operand's shape.
+  void fit(bool holds, const char* rule) const {
+    if (!holds) {
+      refuse_shapes(rule);
+    }
+  }
+
+  /// Refuses an output that starts where another operand does, for routines that cannot work in
+  /// place.
+  void not_in_place() const;
+
+  [[noreturn]] void refuse(const std::string& why) const;
+
+  [[nodiscard]] Engine& engine() const { return *engine_; }
+
+  /// Returns `work(Gpu&)`, called with the GPU current and the context's math mode on its queues.
+  template <typename Work>
+  auto on_device(Work work, Waits waits = Waits::no) {
+    Gpu& gpu = open_gpu();
+    try {
+      const runtime::DeviceScope scope(gpu.device);
+      admit(gpu, waits);
+      return work(gpu);
+    } catch (const runtime::GpuError& error) {
+      refuse(error.what());
+    }
+  }
+
+  /// Returns `work(Engine&)`, called once the context's stream, if it has one, is idle.
+  template <typename Work>
+  auto on_host(Work work) {
+    admit_host();
+    try {
+      return work(*engine_);
+    } catch (const runtime::GpuError& error) {
+      refuse(error.what());
+    }
+  }
+
+  /// Whichever of the two suits views in memory `M`.
+  template <Memory M, typename DeviceWork, typename HostWork>
+  auto run(DeviceWork device_work, HostWork host_work, Waits waits = Waits::no) {
+    if constexpr (M == Memory::device) {
+      return on_device(device_work, waits);
+    } else {
+      return on_host(host_work);
+    }
+  }
+
+ private:
+  static constexpr std::size_t most_operands = 4;
+
+  template <typename T>
+  void declare(Operand operand) {
+    operand.element_bytes = sizeof(T);
+    operand.output = !std::is_const_v<T>;
+    add(operand);
+  }
+  void add(const Operand& operand);
+
+  void check_enum(Uplo value) const;
+  void check_enum(Side value) const;
+  void check_enum(Diag value) const;
+  void check_enum(Panel value) const;
+  void check_enum(Math value) const;
+  void check_enum(Offload value) const;
+  void check_enum(GemmKernel value) const;
+
+  [[noreturn]] void refuse_shapes(const std::string& rule) const;
+
+  [[nodiscard]] std::span<const Operand> operands() const { return {operands_.data(), declared_}; }
+  Gpu& open_gpu();
+  void check_residence() const;
+  void refuse_capture(const Gpu& gpu) const;
+  void admit(const Gpu& gpu, Waits waits) const;
+  void admit_host() const;
+
+  const char* routine_;
+  Engine* engine_;
+  std::array<Operand, most_operands> operands_;
+  std::size_t declared_ = 0;
+};
+
+}  // namespace hyla::api

@@ -1,0 +1,66 @@
+#include <hyla/context.hpp>
+
+#include "api/call.hpp"
+#include "api/state.hpp"
+
+namespace hyla {
+
+using api::Call;
+using api::Gpu;
+
+Context::Context() : state_(std::make_unique<State>()) {}
+Context::~Context() = default;
+Context::Context(Context&& other) noexcept = default;
+Context& Context::operator=(Context&& other) noexcept = default;
+
+bool Context::has_gpu() const {
+  const Call call(*this, "Context::has_gpu");
+  return offload::why_no_gpu().empty();
+}
+
+std::string Context::describe() const {
+  const Call call(*this, "Context::describe");
+  const std::string why_not = offload::why_no_gpu();
+  return why_not.empty() ? runtime::device().name : "no GPU: " + why_not;
+}
+
+void Context::set_stream(CUstream_st* stream) {
+  Call(*this, "Context::set_stream").on_device([stream](Gpu& gpu) {
+    gpu.queue.set_stream(runtime::Stream(stream));
+  });
+}
+
+CUstream_st* Context::stream() const {
+  return Call(*this, "Context::stream").on_device([](Gpu& gpu) {
+    return gpu.queue.stream().handle();
+  });
+}
+
+void Context::synchronize() {
+  Call call(*this, "Context::synchronize");
+  if (call.engine().is_open() && !runtime::forked()) {
+    call.on_device([](Gpu& gpu) { gpu.queue.stream().synchronize(); }, api::Waits::yes);
+  }
+}
+
+void Context::set_math(Math math) {
+  const Call call(*this, "Context::set_math");
+  call.enums(math);
+  call.engine().math = math;
+}
+
+Math Context::math() const {
+  return Call(*this, "Context::math").engine().math;
+}
+
+void Context::set_offload(Offload offload) {
+  const Call call(*this, "Context::set_offload");
+  call.enums(offload);
+  call.engine().offload = offload;
+}
+
+Offload Context::offload() const {
+  return Call(*this, "Context::offload").engine().offload;
+}
+
+}  // namespace hyla
