@@ -1,0 +1,42 @@
+// Where a test's operands live and its calls run.
+#pragma once
+
+#include <hyla/context.hpp>
+
+#include <iosfwd>
+#include <type_traits>
+
+namespace hyla::offload {
+class Engine;
+}
+
+namespace hyla::test {
+
+enum class Placement {
+  device,     // device views
+  offloaded,  // host views, forced onto the GPU
+  cpu,        // host views, kept on the CPU
+};
+
+/// The process's shared context, set up for a placement and a math mode.
+Context& context(Placement placement = Placement::device, Math math = Math::accurate);
+
+offload::Engine& engine_of(Context& ctx);
+
+/// True on the simulated device too.
+bool has_gpu();
+
+template <Memory M>
+using MemoryTag = std::integral_constant<Memory, M>;
+constexpr MemoryTag<Memory::device> on_device;
+constexpr MemoryTag<Memory::host> on_host;
+
+/// Calls `body` with the tag of the placement's memory, from which operands give their views.
+template <typename Body>
+auto in_memory(Placement placement, Body body) {
+  return placement == Placement::device ? body(on_device) : body(on_host);
+}
+
+std::ostream& operator<<(std::ostream& out, Placement placement);
+
+}  // namespace hyla::test

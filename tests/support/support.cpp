@@ -1,0 +1,91 @@
+#include "support/support.hpp"
+
+#include <ostream>
+
+namespace hyla {
+namespace {
+
+template <typename Enum>
+std::ostream& print(std::ostream& out, Enum value, std::initializer_list<const char*> names) {
+  return out << names.begin()[static_cast<int>(value)];
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& out, Uplo uplo) {
+  return print(out, uplo, {"lower", "upper"});
+}
+
+std::ostream& operator<<(std::ostream& out, Side side) {
+  return print(out, side, {"left", "right"});
+}
+
+std::ostream& operator<<(std::ostream& out, Diag diag) {
+  return print(out, diag, {"non_unit", "unit"});
+}
+
+std::ostream& operator<<(std::ostream& out, Math math) {
+  return print(out, math, {"ieee", "accurate", "fast"});
+}
+
+std::ostream& operator<<(std::ostream& out, Panel panel) {
+  return print(out, panel, {"automatic", "cpu", "gpu"}) << "_panel";
+}
+
+namespace test {
+
+std::ostream& operator<<(std::ostream& out, const Layout& layout) {
+  return out << '(' << (layout.transposed ? "transposed, " : "") << "padding " << layout.padding
+             << ", offset " << layout.offset << ')';
+}
+
+std::ostream& operator<<(std::ostream& out, const Setting& setting) {
+  out << (setting.is_double ? "double_" : "float_") << setting.placement;
+  if (!setting.is_double && setting.placement != Placement::cpu) {
+    out << '_' << setting.math;
+  }
+  return out;
+}
+
+testing::AssertionResult refuses(const std::function<void()>& call,
+                                 std::initializer_list<const char*> phrases) {
+  try {
+    call();
+  } catch (const Error& error) {
+    const std::string message = error.what();
+    for (const char* phrase : phrases) {
+      if (message.find(phrase) == std::string::npos) {
+        return testing::AssertionFailure() << '"' << message << "\" lacks \"" << phrase << '"';
+      }
+    }
+    return testing::AssertionSuccess();
+  }
+  return testing::AssertionFailure() << "nothing was thrown";
+}
+
+std::vector<Setting> every_placement() {
+  std::vector<Setting> settings;
+  for (const Placement placement : {Placement::device, Placement::offloaded, Placement::cpu}) {
+    settings.push_back({false, placement});
+    settings.push_back({true, placement});
+  }
+  return settings;
+}
+
+std::vector<Setting> every_mode() {
+  std::vector<Setting> settings = every_placement();
+  for (const Placement placement : {Placement::device, Placement::offloaded}) {
+    settings.push_back({false, placement, Math::ieee});
+    settings.push_back({false, placement, Math::fast});
+  }
+  return settings;
+}
+
+void SettingTest::SetUp() {
+  if (placement() != Placement::cpu) {
+    SKIP_WITHOUT_GPU();
+  }
+}
+
+}  // namespace test
+}  // namespace hyla

@@ -1,0 +1,92 @@
+// Everything that a test file needs.
+#pragma once
+
+#include <gtest/gtest.h>
+#include <hyla/hyla.hpp>
+
+#include <functional>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "support/dense.hpp"
+#include "support/device.hpp"
+#include "support/guarded.hpp"
+#include "support/oracle.hpp"
+#include "support/placement.hpp"
+
+#define SKIP_WITHOUT_GPU()      \
+  if (!::hyla::test::has_gpu()) \
+  GTEST_SKIP() << "needs a GPU"
+
+#define SKIP_WITHOUT_REAL_GPU()      \
+  if (!::hyla::test::has_real_gpu()) \
+  GTEST_SKIP() << "needs a real GPU"
+
+namespace hyla {
+
+std::ostream& operator<<(std::ostream& out, Uplo uplo);
+std::ostream& operator<<(std::ostream& out, Side side);
+std::ostream& operator<<(std::ostream& out, Diag diag);
+std::ostream& operator<<(std::ostream& out, Math math);
+std::ostream& operator<<(std::ostream& out, Panel panel);
+
+namespace test {
+
+std::ostream& operator<<(std::ostream& out, const Layout& layout);
+
+/// The values with spaces between them, for SCOPED_TRACE.
+template <typename... Values>
+std::string describe(const Values&... values) {
+  std::ostringstream text;
+  ((text << values << ' '), ...);
+  return text.str();
+}
+
+/// Whether `call` throws a hyla::Error whose message holds every one of `phrases`.
+testing::AssertionResult refuses(const std::function<void()>& call,
+                                 std::initializer_list<const char*> phrases);
+
+/// One row of a test's table.
+struct Setting {
+  bool is_double;
+  Placement placement;
+  Math math = Math::accurate;
+};
+std::ostream& operator<<(std::ostream& out, const Setting& setting);
+
+/// Both precisions in every placement.
+std::vector<Setting> every_placement();
+/// Those, and each math mode for floats on the GPU.
+std::vector<Setting> every_mode();
+
+/// A fixture that runs a test in each setting, and skips those that need a missing GPU:
+///
+///     using Gemm = SettingTest;
+///     INSTANTIATE_SETTINGS(Gemm, every_mode());
+///     TEST_P(Gemm, Works) { typed([&]<typename T>(T) { ... ctx() ... }); }
+class SettingTest : public testing::TestWithParam<Setting> {
+ protected:
+  void SetUp() override;
+
+  static Placement placement() { return GetParam().placement; }
+  static Math math() { return GetParam().math; }
+  static Context& ctx() { return context(placement(), math()); }
+
+  /// Calls `body` with a value of the setting's precision.
+  template <typename Body>
+  static void typed(Body body) {
+    GetParam().is_double ? body(double{}) : body(float{});
+  }
+
+  template <typename T>
+  static Guarded<T> place(const Dense<T>& values, Layout layout = {}) {
+    return {ctx(), placement(), values, layout};
+  }
+};
+
+#define INSTANTIATE_SETTINGS(suite, settings) \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(settings), testing::PrintToStringParamName())
+
+}  // namespace test
+}  // namespace hyla
