@@ -10,6 +10,8 @@ option(HYLA_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 include(cmake/Toolchain.cmake)
 include(cmake/Layers.cmake)
 
+enable_testing()
+
 add_subdirectory(src)
 foreach(part IN ITEMS tests/sim lapack_bridge tests bench examples)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)

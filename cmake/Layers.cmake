@@ -37,3 +37,19 @@ function(hyla_assemble name)
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(${name} PUBLIC hyla_headers Threads::Threads ${CMAKE_DL_LIBS} ${device_LINK})
 endfunction()
+
+# hyla_share(NAME STATIC FOLDER) makes FOLDER/libhyla.so, the public face of an assembled library.
+function(hyla_share name static folder)
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/hyla.map)
+  get_target_property(objects ${static} SOURCES)
+  get_target_property(libraries ${static} LINK_LIBRARIES)
+  add_library(${name} SHARED ${objects})
+  target_link_libraries(${name} PRIVATE ${libraries})
+  target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_compile_features(${name} INTERFACE cxx_std_20)
+  # Its threads and CUDA's exit handlers would outlive a dlclose.
+  target_link_options(${name} PRIVATE LINKER:--version-script=${exports},-z,defs,-z,nodelete)
+  set_target_properties(${name} PROPERTIES
+    OUTPUT_NAME hyla VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+    LIBRARY_OUTPUT_DIRECTORY ${folder} LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})
+endfunction()
