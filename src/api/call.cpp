@@ -144,6 +144,15 @@ void Call::admit(const Gpu& gpu, Waits waits) const {
     refuse_capture(gpu);
   }
   check_residence();
+  if (logged_) {
+    offload::record(*logged_, offload::Place::gpu, "device views");
+  }
+}
+
+void Call::finish(const Gpu& gpu, Waits waits) {
+  if (waits == Waits::yes) {
+    gpu.queue.stream().synchronize();
+  }
 }
 
 void Call::admit_host() const {

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -16,6 +17,7 @@
 #include "api/operand.hpp"
 #include "core/matrix.hpp"
 #include "offload/engine.hpp"
+#include "offload/log.hpp"
 #include "runtime/error.hpp"
 #include "runtime/gpu.hpp"
 
@@ -24,7 +26,7 @@ namespace hyla::api {
 using offload::Engine;
 using runtime::Gpu;
 
-/// Whether a call on device views waits for the GPU, which a stream being captured cannot do.
+/// Whether a call on device views returns only when its work is done, which rules out capture.
 enum class Waits { no, yes };
 
 /// One call of a public routine. An entry point declares its operands, states how their shapes
@@ -114,9 +116,24 @@ class Call {
     }
   }
 
+  /// The square A must be able to multiply B from that side.
+  void fit_side(Side side, Index a_order, Index b_rows, Index b_cols) const {
+    if (side == Side::left) {
+      fit(a_order == b_rows, "on the left, A must match the rows of B");
+    } else {
+      fit(a_order == b_cols, "on the right, A must match the columns of B");
+    }
+  }
+
   /// Refuses an output that starts where another operand does, for routines that cannot work in
   /// place.
   void not_in_place() const;
+
+  /// How HYLA_LOG names the call if it runs on device views. The offload layer logs the others.
+  template <typename T>
+  void log_as(offload::Routine routine, Index m, Index n, Index k) {
+    logged_ = offload::call_of<T>(routine, m, n, k);
+  }
 
   [[noreturn]] void refuse(const std::string& why) const;
 
@@ -129,7 +146,14 @@ class Call {
     try {
       const runtime::DeviceScope scope(gpu.device);
       admit(gpu, waits);
-      return work(gpu);
+      if constexpr (std::is_void_v<decltype(work(gpu))>) {
+        work(gpu);
+        finish(gpu, waits);
+      } else {
+        auto result = work(gpu);
+        finish(gpu, waits);
+        return result;
+      }
     } catch (const runtime::GpuError& error) {
       refuse(error.what());
     }
@@ -182,12 +206,14 @@ class Call {
   void check_residence() const;
   void refuse_capture(const Gpu& gpu) const;
   void admit(const Gpu& gpu, Waits waits) const;
+  static void finish(const Gpu& gpu, Waits waits);
   void admit_host() const;
 
   const char* routine_;
   Engine* engine_;
   std::array<Operand, most_operands> operands_;
   std::size_t declared_ = 0;
+  std::optional<offload::Call> logged_;
 };
 
 }  // namespace hyla::api

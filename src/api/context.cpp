@@ -39,7 +39,7 @@ CUstream_st* Context::stream() const {
 void Context::synchronize() {
   Call call(*this, "Context::synchronize");
   if (call.engine().is_open() && !runtime::forked()) {
-    call.on_device([](Gpu& gpu) { gpu.queue.stream().synchronize(); }, api::Waits::yes);
+    call.on_device([](Gpu&) {}, api::Waits::yes);
   }
 }
 
