@@ -1,0 +1,92 @@
+// The vector routines. Host vectors stay on the CPU, which is done before they could be uploaded.
+#include "blas/level1.hpp"
+
+#include <hyla/blas.hpp>
+
+#include "api/call.hpp"
+#include "host/blas.hpp"
+
+namespace hyla {
+namespace {
+
+using api::Call;
+using api::Engine;
+using api::Gpu;
+
+/// Delivers the result of `queue_work(queue, destination)` or of `host_work()`.
+template <Memory M, typename T, typename QueueWork, typename HostWork>
+void reduce(Call& call, T* result, Memory result_memory, QueueWork queue_work, HostWork host_work) {
+  const bool waits = result_memory == Memory::host;
+  if (!waits) {
+    call.array("the result", result, 1, Memory::device);
+  }
+  call.run<M>(
+      [&](Gpu& gpu) {
+        queue_work(gpu.queue, waits ? gpu.mailbox<T>() : result);
+        if (waits) {
+          gpu.queue.stream().synchronize();
+          *result = *gpu.mailbox<T>();
+        }
+      },
+      [&](Engine&) { *result = host_work(); }, waits ? api::Waits::yes : api::Waits::no);
+}
+
+}  // namespace
+
+template <typename T, Memory M>
+void axpy(Context& ctx, detail::Scalar<T> alpha, detail::VectorIn<T, M> x_view,
+          VectorView<T, M> y_view) {
+  Call call(ctx, "axpy");
+  const auto x = call.vector("x", x_view);
+  const auto y = call.vector("y", y_view);
+  call.fit(x.size == y.size, "x and y must have the same size");
+  if (x.step != y.step) {
+    call.not_in_place();
+  }
+  call.run<M>([&](Gpu& gpu) { blas::axpy(gpu.queue, alpha, x, y); },
+              [&](Engine&) { host::axpy(alpha, x, y); });
+}
+
+template <typename T, Memory M>
+void scal(Context& ctx, detail::Scalar<T> alpha, VectorView<T, M> x_view) {
+  Call call(ctx, "scal");
+  const auto x = call.vector("x", x_view);
+  call.run<M>([&](Gpu& gpu) { blas::scal(gpu.queue, alpha, x); },
+              [&](Engine&) { host::scal(alpha, x); });
+}
+
+template <typename T, Memory M>
+void detail::dot(Context& ctx, VectorView<const T, M> x_view, VectorView<const T, M> y_view,
+                 T* result, Memory result_memory) {
+  Call call(ctx, "dot");
+  const auto x = call.vector("x", x_view);
+  const auto y = call.vector("y", y_view);
+  call.fit(x.size == y.size, "x and y must have the same size");
+  reduce<M>(
+      call, result, result_memory,
+      [&](runtime::Queue& queue, T* destination) { blas::dot(queue, x, y, destination); },
+      [&] { return host::dot(x, y); });
+}
+
+template <typename T, Memory M>
+void detail::nrm2(Context& ctx, VectorView<const T, M> x_view, T* result, Memory result_memory) {
+  Call call(ctx, "nrm2");
+  const auto x = call.vector("x", x_view);
+  reduce<M>(
+      call, result, result_memory,
+      [&](runtime::Queue& queue, T* destination) { blas::nrm2(queue, x, destination); },
+      [&] { return host::nrm2(x); });
+}
+
+#define HYLA_INSTANTIATE(T, M)                                                        \
+  template void axpy<T, M>(Context&, T, VectorView<const T, M>, VectorView<T, M>);    \
+  template void scal<T, M>(Context&, T, VectorView<T, M>);                            \
+  template void detail::dot(Context&, VectorView<const T, M>, VectorView<const T, M>, \
+                            std::add_pointer_t<T>, Memory);                           \
+  template void detail::nrm2(Context&, VectorView<const T, M>, std::add_pointer_t<T>, Memory);
+HYLA_INSTANTIATE(float, Memory::host)
+HYLA_INSTANTIATE(float, Memory::device)
+HYLA_INSTANTIATE(double, Memory::host)
+HYLA_INSTANTIATE(double, Memory::device)
+
+}  // namespace hyla

@@ -1,0 +1,68 @@
+// The matrix-vector routines. Host operands stay on the CPU, which reads them faster than PCIe
+// does.
+#include "blas/level2.hpp"
+
+#include <hyla/blas.hpp>
+
+#include "api/call.hpp"
+#include "host/blas.hpp"
+
+namespace hyla {
+
+using api::Call;
+using api::Engine;
+using api::Gpu;
+
+template <typename T, Memory M>
+void gemv(Context& ctx, detail::Scalar<T> alpha, detail::MatrixIn<T, M> a_view,
+          detail::VectorIn<T, M> x_view, detail::Scalar<T> beta, VectorView<T, M> y_view) {
+  Call call(ctx, "gemv");
+  const auto a = call.matrix("A", a_view);
+  const auto x = call.vector("x", x_view);
+  const auto y = call.vector("y", y_view);
+  call.fit(x.size == a.cols, "x's size must match A's columns");
+  call.fit(y.size == a.rows, "y's size must match A's rows");
+  call.not_in_place();
+  call.run<M>([&](Gpu& gpu) { blas::gemv(gpu.queue, alpha, a, x, beta, y); },
+              [&](Engine&) { host::gemv(alpha, a, x, beta, y); });
+}
+
+template <typename T, Memory M>
+void symv(Context& ctx, Uplo uplo, detail::Scalar<T> alpha, detail::MatrixIn<T, M> a_view,
+          detail::VectorIn<T, M> x_view, detail::Scalar<T> beta, VectorView<T, M> y_view) {
+  Call call(ctx, "symv");
+  call.enums(uplo);
+  const auto a = call.square("A", a_view);
+  const auto x = call.vector("x", x_view);
+  const auto y = call.vector("y", y_view);
+  call.fit(x.size == a.rows && y.size == a.rows, "the sizes of x and y must match A's");
+  call.not_in_place();
+  call.run<M>([&](Gpu& gpu) { blas::symv(gpu.queue, uplo, alpha, a, x, beta, y); },
+              [&](Engine&) { host::symv(uplo, alpha, a, x, beta, y); });
+}
+
+template <typename T, Memory M>
+void trsv(Context& ctx, Uplo uplo, Diag diag, detail::MatrixIn<T, M> a_view,
+          VectorView<T, M> x_view) {
+  Call call(ctx, "trsv");
+  call.enums(uplo, diag);
+  const auto a = call.square("A", a_view);
+  const auto x = call.vector("x", x_view);
+  call.fit(x.size == a.rows, "x's size must match A's");
+  call.not_in_place();
+  call.run<M>([&](Gpu& gpu) { blas::trsv(gpu.queue, uplo, diag, a, x); },
+              [&](Engine&) { host::trsv(uplo, diag, a, x); });
+}
+
+#define HYLA_INSTANTIATE(T, M)                                                                   \
+  template void gemv<T, M>(Context&, T, MatrixView<const T, M>, VectorView<const T, M>, T,       \
+                           VectorView<T, M>);                                                    \
+  template void symv<T, M>(Context&, Uplo, T, MatrixView<const T, M>, VectorView<const T, M>, T, \
+                           VectorView<T, M>);                                                    \
+  template void trsv<T, M>(Context&, Uplo, Diag, MatrixView<const T, M>, VectorView<T, M>);
+HYLA_INSTANTIATE(float, Memory::host)
+HYLA_INSTANTIATE(float, Memory::device)
+HYLA_INSTANTIATE(double, Memory::host)
+HYLA_INSTANTIATE(double, Memory::device)
+
+}  // namespace hyla
