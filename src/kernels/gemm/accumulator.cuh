@@ -1,0 +1,55 @@
+// A thread's share of a tile of C, in registers.
+//
+// It is `runs` × `cols` runs of `run` consecutive rows. Run (r, j) starts row_offset(r) rows and
+// col_offset(j) columns after the thread's first entry. That is all the epilogue needs to know.
+#pragma once
+
+#include <cuda_runtime.h>
+
+namespace hyla::kernels {
+
+constexpr int warp_size = 32;
+
+/// Consecutive values that move in one access.
+template <typename T, int Size>
+struct alignas(sizeof(T) * Size) Run {
+  T values[Size];
+};
+
+/// For FMA: the lanes form an 8×4 grid over a Rows×Cols warp tile and repeat in 16-byte runs, so
+/// that the warp reads either operand from one contiguous line of shared memory.
+template <typename T, int Rows, int Cols>
+struct FmaAccumulator {
+  static constexpr int run = 16 / sizeof(T);
+  static constexpr int runs = Rows / (8 * run);
+  static constexpr int cols = Cols / 4;
+
+  // Neighbours in either direction sit in one group of four lanes, which lets shared memory serve
+  // a 16-byte load for half a warp at once.
+  __device__ static int first_row(int lane) { return lane / 2 % 8 * run; }
+  __device__ static int first_col(int lane) { return (lane / 16 * 2 + lane % 2) * run; }
+  __device__ static constexpr int row_offset(int r) { return r * 8 * run; }
+  __device__ static constexpr int col_offset(int j) { return j / run * 4 * run + j % run; }
+  __device__ T& at(int r, int j, int i) { return values[j][r * run + i]; }
+
+  T values[cols][runs * run] = {};
+};
+
+/// For the tensor cores. They compute the transposed tile, which makes the two neighbouring values
+/// that a lane holds neighbours in a column of C.
+template <typename T, int Rows, int Cols>
+struct MmaAccumulator {
+  static constexpr int run = 2;
+  static constexpr int runs = Rows / 8;
+  static constexpr int cols = Cols / 8;
+
+  __device__ static int first_row(int lane) { return lane % 4 * run; }
+  __device__ static int first_col(int lane) { return lane / 4; }
+  __device__ static constexpr int row_offset(int r) { return r * 8; }
+  __device__ static constexpr int col_offset(int j) { return j * 8; }
+  __device__ T& at(int r, int j, int i) { return values[j / 2][r][j % 2 * run + i]; }
+
+  T values[Cols / 16][runs][4] = {};
+};
+
+}  // namespace hyla::kernels

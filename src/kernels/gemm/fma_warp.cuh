@@ -1,0 +1,61 @@
+// A warp's multiplication on the FMA units: one outer product a step.
+#pragma once
+
+#include "kernels/gemm/accumulator.cuh"
+#include "kernels/gemm/gemm.hpp"
+#include "kernels/gemm/operand.cuh"
+
+namespace hyla::kernels {
+
+template <typename T, int Rows, int Cols>
+struct FmaWarp {
+  using Accumulator = FmaAccumulator<T, Rows, Cols>;
+  static constexpr Arithmetic arithmetic = Arithmetic::fma;
+  static constexpr int step = 1;
+
+  /// An outer product wants neighbouring rows in one load, so the copy transposes if it must.
+  __host__ __device__ static constexpr Along staged(Along /*source*/) { return Along::rows; }
+  static bool runs_on(const runtime::Device& /*device*/) { return true; }
+
+  template <typename Left, typename Right>
+  struct Fragments {
+    static constexpr int run = Accumulator::run;
+    using Values = Run<T, run>;
+
+    __device__ static int left_offset(int lane) { return Accumulator::first_row(lane); }
+    __device__ static int right_offset(int lane) { return Accumulator::first_col(lane); }
+
+    __device__ __forceinline__ void load(const T* left_stage, const T* right_stage, int k) {
+#pragma unroll
+      for (int r = 0; r < Accumulator::runs; ++r) {
+        const int at = Left::offset(Accumulator::row_offset(r), k);
+        left[r] = *reinterpret_cast<const Values*>(left_stage + at);
+      }
+#pragma unroll
+      for (int j = 0; j < Accumulator::cols; j += run) {
+        const int at = Right::offset(Accumulator::col_offset(j), k);
+        right[j / run] = *reinterpret_cast<const Values*>(right_stage + at);
+      }
+    }
+
+    /// Back and forth, so that each FMA shares an operand with the one before and finds it in the
+    /// register reuse cache.
+    __device__ __forceinline__ void multiply_into(Accumulator& sum) const {
+      constexpr int rows = Accumulator::runs * run;
+#pragma unroll
+      for (int j = 0; j < Accumulator::cols; ++j) {
+#pragma unroll
+        for (int visit = 0; visit < rows; ++visit) {
+          const int i = j % 2 == 0 ? visit : rows - 1 - visit;
+          sum.values[j][i] =
+              fma(left[i / run].values[i % run], right[j / run].values[j % run], sum.values[j][i]);
+        }
+      }
+    }
+
+    Values left[Accumulator::runs];
+    Values right[Accumulator::cols / run];
+  };
+};
+
+}  // namespace hyla::kernels

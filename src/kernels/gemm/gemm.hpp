@@ -1,0 +1,90 @@
+// The gemm core as the BLAS layer sees it: a problem, and a table of kernels that can solve it.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "core/matrix.hpp"
+#include "runtime/queue.hpp"
+
+namespace hyla::kernels {
+
+/// C = alpha left rightᵀ + beta C, on the `fill` part of C. Both operands have k columns, so one
+/// piece of code loads either. No dimension is zero, and C's columns are contiguous.
+template <typename T>
+struct Product {
+  T alpha;
+  Matrix<const T> left;
+  Matrix<const T> right;
+  T beta;
+  Matrix<T> c;
+  Fill fill = Fill::full;
+  /// If set, the kernel runs only when this device flag is non-zero.
+  const int* only_if = nullptr;
+
+  [[nodiscard]] HYLA_ANYWHERE Index depth() const { return left.cols; }
+};
+
+/// States C = alpha A B + beta C as a Product, transposing the equation if C is row-major.
+template <typename T>
+Product<T> product(T alpha, In<T> a, In<T> b, T beta, Matrix<T> c, Fill fill = Fill::full) {
+  if (c.row_step == 1) {
+    return {alpha, a, b.t(), beta, c, fill};
+  }
+  return {alpha, b.t(), a, beta, c.t(), flip(fill)};
+}
+
+/// The unit that multiplies.
+enum class Arithmetic { fma, fp64_tensor, bf16_split, fp16_split };
+
+struct KernelResources {
+  int registers;
+  int blocks_per_multiprocessor;
+};
+
+template <typename T>
+struct GemmVariant {
+  std::string name;
+  Arithmetic arithmetic;
+  int rows;  // of a block's tile of C
+  int cols;
+  int depth;  // of one step along k
+  int warps;
+  int blocks;  // that share a multiprocessor
+  std::size_t shared_bytes;
+  /// The measured share of the arithmetic's peak on a large product.
+  double efficiency;
+  bool (*runs_on)(const runtime::Device&);
+  KernelResources (*resources)(const runtime::Device&);
+  /// Cuts k into at most `slices` and writes slice s to C + s * `slice_stride`. Returns false,
+  /// having written nothing, if it needs workspace that cannot be had.
+  bool (*launch)(runtime::Queue&, const Product<T>&, int slices, Index slice_stride);
+
+  [[nodiscard]] bool splits() const {
+    return arithmetic == Arithmetic::bf16_split || arithmetic == Arithmetic::fp16_split;
+  }
+};
+
+/// The kernels that won the tile sweep, among them some that a given GPU cannot run.
+template <typename T>
+std::span<const GemmVariant<T>> gemm_variants();
+template <>
+std::span<const GemmVariant<float>> gemm_variants();
+template <>
+std::span<const GemmVariant<double>> gemm_variants();
+
+/// The length of each slice but the last, when `depth` is cut into at most `slices`.
+HYLA_ANYWHERE constexpr Index slice_depth(Index depth, int slices) {
+  constexpr int deepest_step = 32;
+  return round_up(ceil_div(depth, slices), deepest_step);
+}
+
+/// Solves the product with one kernel. With several `slices`, blocks share out k and their sums are
+/// added in order. Split arithmetic takes a single matrix and a single slice. Returns false, having
+/// written nothing, if workspace cannot be had.
+template <typename T>
+[[nodiscard]] bool gemm(runtime::Queue& queue, const GemmVariant<T>& variant,
+                        const Product<T>& product, int slices = 1);
+
+}  // namespace hyla::kernels

@@ -1,0 +1,221 @@
+// The IEEE gemm kernel: tile map × cp.async main loop × epilogue.
+//
+// A block owns a rows×cols tile of C, and each warp a warp_rows×warp_cols part of it. Shared memory
+// is a ring of `stages` pairs of operand tiles, which all threads fill together, `stages` - 1 tiles
+// ahead of the one being multiplied. Registers hold two sets of fragments, so that one is read from
+// the ring while the other is multiplied, across the barrier too.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <string>
+
+#include "kernels/gemm/epilogue.cuh"
+#include "kernels/gemm/gemm.hpp"
+#include "kernels/gemm/operand.cuh"
+#include "kernels/gemm/tile_map.hpp"
+#include "ptx/grid.cuh"
+#include "runtime/launch.cuh"
+
+namespace hyla::kernels {
+
+struct Tiling {
+  int rows;
+  int cols;
+  int depth;
+  int warp_rows;
+  int warp_cols;
+  int stages;
+  int blocks;  // to a multiprocessor, which bounds the registers
+};
+
+template <typename T, template <typename, int, int> typename WarpKind, Tiling Shape>
+struct Pipelined {
+  using Value = T;
+  using Warp = WarpKind<T, Shape.warp_rows, Shape.warp_cols>;
+  using Map = TileMap<Shape.rows, Shape.cols>;
+  template <Along Source>
+  using Left = Stage<T, Shape.rows, Shape.depth, Warp::staged(Source)>;
+  template <Along Source>
+  using Right = Stage<T, Shape.cols, Shape.depth, Warp::staged(Source)>;
+
+  static constexpr int rows = Shape.rows;
+  static constexpr int cols = Shape.cols;
+  static constexpr int depth = Shape.depth;
+  static constexpr int warp_rows = Shape.warp_rows;
+  static constexpr int warp_cols = Shape.warp_cols;
+  static constexpr int stages = Shape.stages;
+  static constexpr int blocks = Shape.blocks;
+  static constexpr int threads = rows / warp_rows * (cols / warp_cols) * warp_size;
+
+  template <Along L, Along R>
+  static constexpr std::size_t shared_bytes = sizeof(T) * stages*(Left<L>::size + Right<R>::size);
+};
+
+template <typename Config, Along L, Along R, typename T, typename Accumulator>
+__device__ __forceinline__ void main_loop(Accumulator& sum, const Matrix<const T>& left,
+                                          const Matrix<const T>& right, Index row, Index col,
+                                          Index first_k, Index depth, int warp_row, int warp_col) {
+  using Left = typename Config::template Left<L>;
+  using Right = typename Config::template Right<R>;
+  using Fragments = typename Config::Warp::template Fragments<Left, Right>;
+  constexpr int stage_size = Left::size + Right::size;
+  constexpr int step = Config::Warp::step;
+  static_assert(Config::depth / step % 2 == 0, "the two sets of fragments take turns");
+
+  T* const ring = ptx::shared_memory<T>();
+  const auto after = [](int stage) {
+    return stage == (Config::stages - 1) * stage_size ? 0 : stage + stage_size;
+  };
+
+  OperandLoader<T, Left, L, Config::threads> left_loader(left, row, first_k);
+  OperandLoader<T, Right, R, Config::threads> right_loader(right, col, first_k);
+  int unloaded = static_cast<int>(ceil_div(depth, Config::depth));
+  const int last_depth = static_cast<int>((depth - 1) % Config::depth) + 1;
+  int filling = 0;
+  const auto fill_next_stage = [&] {
+    if (unloaded > 0) {
+      const int present = unloaded == 1 ? last_depth : Config::depth;
+      left_loader.load_next(ring + filling, present);
+      right_loader.load_next(ring + filling + Left::size, present);
+    }
+    ptx::commit_copies();
+    --unloaded;
+    filling = after(filling);
+  };
+  const auto await_next_stage = [] {
+    ptx::wait_for_copies<Config::stages - 2>();
+    __syncthreads();
+  };
+
+  const int lane = static_cast<int>(threadIdx.x) % warp_size;
+  const T* const left_lane = ring + Left::offset(warp_row, 0) + Fragments::left_offset(lane);
+  const T* const right_lane =
+      ring + Left::size + Right::offset(warp_col, 0) + Fragments::right_offset(lane);
+
+#pragma unroll 1
+  for (int stage = 1; stage < Config::stages; ++stage) {
+    fill_next_stage();
+  }
+  await_next_stage();
+  Fragments fragments[2];
+  fragments[0].load(left_lane, right_lane, 0);
+  int reading = 0;
+#pragma unroll 1
+  while (unloaded > 1 - Config::stages) {
+#pragma unroll
+    for (int s = 0; s < Config::depth / step; ++s) {
+      const int next_k = (s + 1) * step % Config::depth;
+      if (next_k == 0) {
+        await_next_stage();
+        reading = after(reading);
+      }
+      fragments[(s + 1) % 2].load(left_lane + reading, right_lane + reading, next_k);
+      fragments[s % 2].multiply_into(sum);
+      if (s == 0) {
+        fill_next_stage();
+      }
+    }
+  }
+}
+
+/// blockIdx.x is a tile of a batch member, and blockIdx.y a slice of k.
+template <typename Config, Along L, Along R>
+__global__ void __launch_bounds__(Config::threads, Config::blocks)
+    pipelined_kernel(Product<typename Config::Value> p, typename Config::Map map, Index slice,
+                     Index slice_stride) {
+  const unsigned tiles = map.size();
+  const Index member = blockIdx.x / tiles;
+  const auto [row, col] = map[static_cast<int>(blockIdx.x % tiles)];
+  const Index first_k = blockIdx.y * slice;
+  const Index depth = p.depth() - first_k < slice ? p.depth() - first_k : slice;
+  auto* const c = p.c.data + member * p.c.stride + blockIdx.y * slice_stride;
+
+  const int thread = static_cast<int>(threadIdx.x);
+  constexpr int warps_down = Config::rows / Config::warp_rows;
+  const int warp_row = thread / warp_size % warps_down * Config::warp_rows;
+  const int warp_col = thread / warp_size / warps_down * Config::warp_cols;
+
+  ptx::wait_for_earlier_kernels();
+  if (p.only_if != nullptr && *p.only_if == 0) {
+    return;
+  }
+  prefetch_tile<Config::rows, Config::cols>(p, c, row, col, thread, Config::threads);
+  typename Config::Warp::Accumulator sum;
+  main_loop<Config, L, R>(sum, p.left.member(member), p.right.member(member), row, col, first_k,
+                          depth, warp_row, warp_col);
+  store_tile(sum, p, c, row + warp_row, col + warp_col);
+}
+
+template <typename Config, Along L, Along R, typename T>
+bool launch_layout(runtime::Queue& queue, const Product<T>& p, int slices, Index slice_stride) {
+  const typename Config::Map map(p.c.rows, p.c.cols, p.fill);
+  const Index slice = slice_depth(p.depth(), slices);
+  const Index most_members = std::numeric_limits<int>::max() / map.size();
+  for (Index first = 0; first < p.c.count; first += most_members) {
+    Product<T> part = p;
+    part.left.data += first * p.left.stride;
+    part.right.data += first * p.right.stride;
+    part.c.data += first * p.c.stride;
+    const dim3 grid(map.size() * std::min(most_members, p.c.count - first),
+                    ceil_div(p.depth(), slice));
+    runtime::launch<pipelined_kernel<Config, L, R>>(
+        queue, {grid, Config::threads, Config::template shared_bytes<L, R>, /*early=*/true}, part,
+        map, slice, slice_stride);
+  }
+  return true;
+}
+
+template <typename Config, typename T>
+bool launch_any_layout(runtime::Queue& queue, const Product<T>& p, int slices, Index slice_stride) {
+  using enum Along;
+  constexpr std::array launchers{
+      launch_layout<Config, rows, rows, T>, launch_layout<Config, rows, depth, T>,
+      launch_layout<Config, depth, rows, T>, launch_layout<Config, depth, depth, T>};
+  const int layout = (p.left.row_step == 1 ? 0 : 2) + (p.right.row_step == 1 ? 0 : 1);
+  return launchers[layout](queue, p, slices, slice_stride);
+}
+
+template <auto Kernel, int Threads, std::size_t SharedBytes>
+KernelResources resources_of(const runtime::Device& device) {
+  return {runtime::prepare<Kernel>(device).numRegs,
+          runtime::occupancy<Kernel>(device, Threads, SharedBytes)};
+}
+
+/// The table entry for a configuration. Its resources are those of an untransposed gemm.
+template <typename Config>
+GemmVariant<typename Config::Value> pipelined_variant(
+    double efficiency, decltype(GemmVariant<typename Config::Value>::launch) launch) {
+  using enum Along;
+  using std::to_string;
+  constexpr std::size_t shared = std::max(Config::template shared_bytes<rows, rows>,
+                                          Config::template shared_bytes<depth, depth>);
+  constexpr Arithmetic arithmetic = Config::Warp::arithmetic;
+  return {.name = (arithmetic == Arithmetic::fma ? "fma_" : "mma_") + to_string(Config::rows) +
+                  "x" + to_string(Config::cols) + "x" + to_string(Config::depth) + "_warp" +
+                  to_string(Config::warp_rows) + "x" + to_string(Config::warp_cols) + "_stages" +
+                  to_string(Config::stages),
+          .arithmetic = arithmetic,
+          .rows = Config::rows,
+          .cols = Config::cols,
+          .depth = Config::depth,
+          .warps = Config::threads / warp_size,
+          .blocks = Config::blocks,
+          .shared_bytes = shared,
+          .efficiency = efficiency,
+          .runs_on =
+              [](const runtime::Device& device) {
+                return Config::Warp::runs_on(device) && shared <= device.shared_per_block;
+              },
+          .resources = resources_of<pipelined_kernel<Config, rows, depth>, Config::threads,
+                                    Config::template shared_bytes<rows, depth>>,
+          .launch = launch};
+}
+
+template <typename T, template <typename, int, int> typename Warp, Tiling Shape>
+GemmVariant<T> pipelined(double efficiency) {
+  using Config = Pipelined<T, Warp, Shape>;
+  return pipelined_variant<Config>(efficiency, launch_any_layout<Config, T>);
+}
+
+}  // namespace hyla::kernels

@@ -1,0 +1,86 @@
+// Which tile of C a block computes.
+#pragma once
+
+#include "core/matrix.hpp"
+
+namespace hyla::kernels {
+
+/// Numbers the Rows×Cols tiles that meet the `fill` part of a matrix, and no others.
+///
+/// Tiles run along the rows of strips a few columns wide, so that blocks working at the same time
+/// share operands in L2. In a lower triangle each strip starts with a staircase, taken a column at
+/// a time. An upper triangle is the lower triangle of the transpose.
+template <int Rows, int Cols>
+class TileMap {
+ public:
+  struct Corner {
+    Index row;
+    Index col;
+  };
+
+  TileMap(Index rows, Index cols, Fill fill) : transposed_(fill == Fill::upper) {
+    const Index length = transposed_ ? cols : rows;
+    const Index width = transposed_ ? rows : cols;
+    const int tile_length = transposed_ ? Cols : Rows;
+    const int tile_width = transposed_ ? Rows : Cols;
+    const bool triangle = fill != Fill::full;
+    down_ = static_cast<int>(ceil_div(length, tile_length));
+    across_ = static_cast<int>(ceil_div(triangle && length < width ? length : width, tile_width));
+    drop_ = triangle ? ceil_div(tile_width, tile_length) : 0;
+    while (tile_width << tread_shift_ < tile_length) {
+      ++tread_shift_;
+    }
+    size_ = before(across_);
+  }
+
+  [[nodiscard]] HYLA_ANYWHERE int size() const { return size_; }
+
+  HYLA_ANYWHERE Corner operator[](int id) const {
+    const int left = strip_of(id) * strip;
+    const int width = across_ - left < strip ? across_ - left : strip;
+    const int body = top(left + width - 1);
+    id -= before(left);
+    for (int col = left; top(col) < body; ++col) {
+      if (id < body - top(col)) {
+        return corner(top(col) + id, col);
+      }
+      id -= body - top(col);
+    }
+    return corner(body + id / width, left + id % width);
+  }
+
+ private:
+  static constexpr int strip = 8;
+
+  /// The first tile row in a tile column.
+  [[nodiscard]] HYLA_ANYWHERE int top(int col) const { return (col >> tread_shift_) * drop_; }
+
+  /// The number of tiles to the left of a tile column.
+  [[nodiscard]] HYLA_ANYWHERE int before(int col) const {
+    const int treads = drop_ == 0 ? 0 : col >> tread_shift_;
+    const int rest = col - (treads << tread_shift_);
+    const int skipped = (treads * (treads - 1) / 2 << tread_shift_) + treads * rest;
+    return col * down_ - skipped * drop_;
+  }
+
+  [[nodiscard]] HYLA_ANYWHERE int strip_of(int id) const {
+    int found = id / strip / down_;  // exact for a rectangle, and never too far for a triangle
+    while ((found + 1) * strip < across_ && before((found + 1) * strip) <= id) {
+      ++found;
+    }
+    return found;
+  }
+
+  [[nodiscard]] HYLA_ANYWHERE Corner corner(Index down, Index across) const {
+    return transposed_ ? Corner{across * Rows, down * Cols} : Corner{down * Rows, across * Cols};
+  }
+
+  bool transposed_;
+  int down_;
+  int across_;
+  int drop_;             // the staircase falls by this many tiles...
+  int tread_shift_ = 0;  // ...every 2^tread_shift_ columns
+  int size_;
+};
+
+}  // namespace hyla::kernels
