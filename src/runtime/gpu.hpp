@@ -27,12 +27,16 @@ class Gpu {
     return static_cast<T*>(mailbox_.get());
   }
 
-  /// Waits for the queue and returns a value from device memory.
+  /// Waits for a queue and returns a value from device memory.
+  template <typename T>
+  T fetch(const T* value, const Queue& after) {
+    copy_bytes(after.stream(), value, mailbox<T>(), sizeof(T));
+    after.stream().synchronize();
+    return *mailbox<T>();
+  }
   template <typename T>
   T fetch(const T* value) {
-    copy_bytes(queue.stream(), value, mailbox<T>(), sizeof(T));
-    queue.stream().synchronize();
-    return *mailbox<T>();
+    return fetch(value, queue);
   }
 
  private:

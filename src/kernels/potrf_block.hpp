@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/matrix.hpp"
+#include "runtime/queue.hpp"
+
+namespace hyla::kernels {
+
+constexpr Index potrf_block_limit = 128;
+
+/// Factors the lower triangle of each member, built for latency. A member's first bad pivot,
+/// counted from `offset` + 1, goes to its entry of `info` unless that is already non-zero.
+template <typename T>
+void potrf_block(runtime::Queue& queue, Matrix<T> a, int* info, Index offset);
+
+}  // namespace hyla::kernels
