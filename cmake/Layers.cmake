@@ -1,7 +1,13 @@
-# hyla_layer(NAME [USES layer...]) makes the target hyla_NAME from everything under src/NAME, and
-# refuses a source that includes a layer it does not use.
+function(hyla_objects target)
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  target_link_libraries(${target} PRIVATE hyla_headers)
+endfunction()
+
+# hyla_layer(NAME [DEVICE] [USES layer...]) makes the target hyla_NAME from everything under
+# src/NAME, and refuses a source that includes a layer it does not use. A DEVICE layer needs CUDA's
+# headers. Files named *_sm90.cu are compiled for Hopper alone, as hyla_NAME_sm90.
 function(hyla_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" USES)
+  cmake_parse_arguments(PARSE_ARGV 1 layer DEVICE "" USES)
   set(folder ${PROJECT_SOURCE_DIR}/src/${name})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.cu)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${folder}/*.hpp ${folder}/*.cuh)
@@ -16,11 +22,16 @@ function(hyla_layer name)
     endif()
   endforeach()
 
+  set(hopper_sources ${sources})
+  list(FILTER hopper_sources INCLUDE REGEX "_sm90\\.cu$")
+  list(FILTER sources EXCLUDE REGEX "_sm90\\.cu$")
   set(HYLA_${name}_SOURCES ${sources} CACHE INTERNAL "")
-  if(sources)
-    add_library(hyla_${name} OBJECT EXCLUDE_FROM_ALL ${sources})
-    target_link_libraries(hyla_${name} PRIVATE hyla_headers)
-    set_target_properties(hyla_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  if(sources AND (HYLA_CUDA OR NOT layer_DEVICE))
+    hyla_objects(hyla_${name} ${sources})
+  endif()
+  if(hopper_sources AND HYLA_CUDA)
+    hyla_objects(hyla_${name}_sm90 ${hopper_sources})
+    set_target_properties(hyla_${name}_sm90 PROPERTIES CUDA_ARCHITECTURES 90a-real)
   endif()
 endfunction()
 

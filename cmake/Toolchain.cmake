@@ -7,11 +7,14 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 
 # The build tree has the shape of an installed prefix, and can be moved like one.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -26,11 +29,40 @@ if(HYLA_CCACHE AND PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow>")
+# A parent project that names no build type still gets a fast library.
+add_compile_options($<$<CONFIG:>:-O2>)
 find_package(Threads REQUIRED)
+
+# A target whose property HYLA_UNSANITIZED is set compiles alike in every tree, so ccache shares it.
+if(HYLA_SANITIZE)
+  if(HYLA_CUDA OR NOT HYLA_SANITIZE MATCHES "^(address|thread)$")
+    message(FATAL_ERROR "HYLA_SANITIZE is address or thread, and needs HYLA_CUDA=OFF")
+  endif()
+  set(sanitizers -fsanitize=${HYLA_SANITIZE})
+  if(HYLA_SANITIZE STREQUAL "address")
+    # Fibers make ASan's fake stacks dear, and a null pointer faults without UBSan's help.
+    list(APPEND sanitizers -fsanitize=undefined -fno-sanitize=null,vptr -fno-sanitize-recover=all
+      --param=asan-use-after-return=0)
+  endif()
+  set(sanitized "$<NOT:$<BOOL:$<TARGET_PROPERTY:HYLA_UNSANITIZED>>>")
+  add_compile_options("$<${sanitized}:${sanitizers};-O1;-g1;-UNDEBUG>")
+  add_link_options(${sanitizers})
+endif()
+
+find_program(HYLA_PIP_PYTHON python PATHS ${PROJECT_SOURCE_DIR}/.deps/venv/bin NO_DEFAULT_PATH
+  DOC "A Python that has pip's numpy and scipy, for the tests")
 
 if(HYLA_CUDA)
   set(HYLA_CUDA_ARCHITECTURES "75-real;80;90a-real" CACHE STRING "GPU code in the fat binary")
   set(CMAKE_CUDA_ARCHITECTURES ${HYLA_CUDA_ARCHITECTURES})
+  if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    find_program(CMAKE_CUDA_COMPILER nvcc HINTS ${PROJECT_SOURCE_DIR}/.deps/cuda/bin
+      PATHS /usr/local/cuda/bin)
+    if(NOT CMAKE_CUDA_COMPILER)
+      message(FATAL_ERROR "hyla needs nvcc from CUDA 13. Set CUDACXX to it, or run "
+        "${PROJECT_SOURCE_DIR}/scripts/setup, which fetches one into a local folder.")
+    endif()
+  endif()
   enable_language(CUDA)
   find_package(CUDAToolkit 13 REQUIRED)
   # CMake 3.25 does not know that nvcc has C++20.

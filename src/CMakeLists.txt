@@ -1,10 +1,10 @@
 add_library(hyla_headers INTERFACE)
 target_include_directories(hyla_headers INTERFACE ${PROJECT_SOURCE_DIR}/include .)
 
-hyla_layer(runtime)
-hyla_layer(ptx)
+hyla_layer(runtime DEVICE)
+hyla_layer(ptx DEVICE)
 hyla_layer(host USES runtime)
-hyla_layer(kernels USES runtime ptx)
+hyla_layer(kernels DEVICE USES runtime ptx)
 hyla_layer(blas USES runtime kernels)
 hyla_layer(lapack USES runtime kernels blas host)
 hyla_layer(offload USES runtime kernels blas host lapack)
@@ -12,7 +12,8 @@ hyla_layer(api USES runtime kernels blas host lapack offload)
 
 if(HYLA_CUDA)
   target_link_libraries(hyla_runtime PRIVATE CUDA::cudart_static)
-  hyla_assemble(hyla_static OBJECTS hyla_runtime hyla_kernels LINK CUDA::cudart_static)
+  hyla_assemble(hyla_static OBJECTS hyla_runtime hyla_kernels hyla_kernels_sm90
+    LINK CUDA::cudart_static)
   hyla_share(hyla hyla_static ${PROJECT_BINARY_DIR}/lib)
   add_library(hyla::hyla ALIAS hyla)
 endif()

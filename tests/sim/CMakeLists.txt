@@ -17,7 +17,8 @@ function(hyla_simulate target)
     list(APPEND options -mfma)
   endif()
   if(HYLA_SANITIZE STREQUAL "thread")
-    list(APPEND options -fno-sanitize=thread) # to TSan, a grid is one thread's work
+    # TSan is not told about fibers: to it, a grid is one opaque step of the thread that waits.
+    set_target_properties(${target} PROPERTIES HYLA_UNSANITIZED ON)
   endif()
   target_sources(${target} PRIVATE ${ARGN})
   set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "${options}")
@@ -30,8 +31,9 @@ target_compile_definitions(hyla_sim_headers INTERFACE HYLA_SIMULATED_DEVICE)
 
 # Every simulated instruction passes through the cores, so they are optimised in any build.
 add_library(hyla_sim_cores OBJECT cores/fiber.cpp cores/grid.cpp cores/warp.cpp)
-target_compile_options(hyla_sim_cores PRIVATE -O3 -fno-sanitize=all -fno-trapping-math -fopenmp-simd
+target_compile_options(hyla_sim_cores PRIVATE -O3 -fno-trapping-math -fopenmp-simd
   "$<$<BOOL:${HYLA_HOST_HAS_FMA}>:-mfma;-mavx2>")
+set_target_properties(hyla_sim_cores PROPERTIES HYLA_UNSANITIZED ON)
 target_link_libraries(hyla_sim_cores PRIVATE hyla_sim_headers Boost::context)
 
 add_library(hyla_sim_driver OBJECT
@@ -46,11 +48,11 @@ endforeach()
 add_library(hyla_sim_runtime OBJECT ${HYLA_runtime_SOURCES})
 target_link_libraries(hyla_sim_runtime PRIVATE hyla_sim_headers hyla_headers)
 
-set(portable_kernels ${HYLA_kernels_SOURCES})
-list(FILTER portable_kernels EXCLUDE REGEX "_sm90\\.cu$")
 add_library(hyla_sim_kernels OBJECT)
-hyla_simulate(hyla_sim_kernels ${portable_kernels})
-target_compile_options(hyla_sim_kernels PRIVATE -O2)
+hyla_simulate(hyla_sim_kernels ${HYLA_kernels_SOURCES})
+if(NOT HYLA_SANITIZE STREQUAL "address")
+  target_compile_options(hyla_sim_kernels PRIVATE -O2)
+endif()
 target_link_libraries(hyla_sim_kernels PRIVATE hyla_sim_headers hyla_headers)
 
 hyla_assemble(hyla_sim_static
