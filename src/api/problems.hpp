@@ -1,0 +1,102 @@
+// The checked operands of the routines that have both a single and a batched form. Each function
+// takes views or batches of views.
+#pragma once
+
+#include "api/call.hpp"
+
+namespace hyla::api {
+
+/// The operands of gemm and syrk.
+template <typename T>
+struct Product {
+  Matrix<const T> a;
+  Matrix<const T> b;
+  Matrix<T> c;
+};
+
+template <typename T, typename Input, typename Output>
+Product<T> check_gemm(Call& call, T alpha, Input a_view, Input b_view, Output c_view) {
+  const auto a = call.matrix("A", a_view);
+  const auto b = call.matrix("B", b_view);
+  const auto c = call.matrix("C", c_view);
+  call.fit(a.cols == b.rows, "the columns of A must match the rows of B");
+  call.fit(c.rows == a.rows && c.cols == b.cols, "C must have the rows of A and the columns of B");
+  if (alpha != 0) {
+    call.not_in_place();
+  }
+  call.log_as<T>(offload::Routine::gemm, c.rows, c.cols, a.cols);
+  return {a, b, c};
+}
+
+template <typename T, typename Input, typename Output>
+Product<T> check_syrk(Call& call, Uplo uplo, T alpha, Input a_view, Output c_view) {
+  call.enums(uplo);
+  const auto a = call.matrix("A", a_view);
+  const auto c = call.square("C", c_view);
+  call.fit(c.rows == a.rows, "C must have the rows of A");
+  if (alpha != 0) {
+    call.not_in_place();
+  }
+  call.log_as<T>(offload::Routine::syrk, c.rows, c.cols, a.cols);
+  return {a, a.t(), c};
+}
+
+template <typename T>
+struct VectorProduct {
+  Matrix<const T> a;
+  Vector<const T> x;
+  Vector<T> y;
+};
+
+template <typename T, typename MatrixInput, typename Input, typename Output>
+VectorProduct<T> check_gemv(Call& call, MatrixInput a_view, Input x_view, Output y_view) {
+  const auto a = call.matrix("A", a_view);
+  const auto x = call.vector("x", x_view);
+  const auto y = call.vector("y", y_view);
+  call.fit(x.size == a.cols, "x's size must match A's columns");
+  call.fit(y.size == a.rows, "y's size must match A's rows");
+  call.not_in_place();
+  return {a, x, y};
+}
+
+/// A triangle, and what it multiplies or divides from the left.
+template <typename T>
+struct Triangular {
+  Uplo uplo;
+  Matrix<const T> a;
+  Matrix<T> b;
+};
+
+/// For trmm and trsm.
+template <typename T, typename Input, typename Output>
+Triangular<T> check_triangular(Call& call, offload::Routine routine, Side side, Uplo uplo,
+                               Diag diag, Input a_view, Output b_view) {
+  call.enums(side, uplo, diag);
+  const auto a = call.square("A", a_view);
+  const auto b = call.matrix("B", b_view);
+  call.fit_side(side, a.rows, b.rows, b.cols);
+  call.log_as<T>(routine, b.rows, b.cols, a.rows);
+  if (diag == Diag::non_unit) {
+    call.not_in_place();
+  }
+  return side == Side::left ? Triangular<T>{uplo, a, b} : Triangular<T>{flip(uplo), a.t(), b.t()};
+}
+
+/// The view of a symmetric matrix or Cholesky factor in which the `uplo` triangle is the lower one.
+template <typename View>
+auto lower_triangle(Call& call, const char* name, Uplo uplo, View a) {
+  call.enums(uplo);
+  return as_lower(uplo, call.square(name, a));
+}
+
+template <typename T, typename Input, typename Output>
+Triangular<T> check_potrs(Call& call, Uplo uplo, Input factor_view, Output b_view) {
+  const auto factor = lower_triangle(call, "the factor", uplo, factor_view);
+  const auto b = call.matrix("B", b_view);
+  call.fit(b.rows == factor.rows, "B must have the rows of the factor");
+  call.not_in_place();
+  call.log_as<T>(offload::Routine::potrs, b.rows, b.cols, factor.rows);
+  return {Uplo::lower, factor, b};
+}
+
+}  // namespace hyla::api
