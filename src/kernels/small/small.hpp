@@ -1,0 +1,36 @@
+// Kernels for batches of matrices small enough that a block holds one or more in shared memory.
+// No operand is empty, and the steps of an operand with a single row or column are arbitrary.
+#pragma once
+
+#include "core/matrix.hpp"
+#include "runtime/queue.hpp"
+
+namespace hyla::kernels::small {
+
+/// The most bytes that one member of a product's operands may have together. Padding adds up to a
+/// half, and a run of further members up to a quarter of the smallest shared memory.
+inline Index product_capacity(const runtime::Device& device) {
+  return static_cast<Index>(device.shared_per_block) * 15 / 32;
+}
+
+// The largest triangle, and the right-hand sides that fit beside it in every GPU's shared memory.
+constexpr Index largest_order = 64;
+constexpr Index sides_per_launch = 32;
+
+/// C = alpha A B + beta C on the `fill` part of C.
+template <typename T>
+void gemm(runtime::Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c, Fill fill);
+
+/// What a solve divides by: the triangle T, or the product T Tᵀ.
+enum class Divide { triangle, unit_triangle, product };
+
+/// B = alpha D⁻¹ B, where D is made from the `uplo` triangle of A.
+template <typename T>
+void solve(runtime::Queue& queue, Uplo uplo, Divide by, T alpha, In<T> a, Matrix<T> b);
+
+/// Factors the lower triangles of diagonal blocks that start at column `offset` of their matrices.
+/// The block at offset 0 sets each info; a later one records a failure only if it is the first.
+template <typename T>
+void potrf(runtime::Queue& queue, Matrix<T> a, int* info, int offset);
+
+}  // namespace hyla::kernels::small
