@@ -31,12 +31,16 @@ void poison(Bench& bench, MatrixView<T, M> a) {
   fill(bench, a, Pattern::constant(std::numeric_limits<double>::quiet_NaN()));
 }
 
+/// Returns rows × cols, or throws Unavailable if this machine cannot spare that many entries.
+Index affordable_entries(Index rows, Index cols, std::size_t entry_bytes);
+
 /// An uninitialised matrix in ordinary, pageable memory.
 template <typename T>
 class PageableMatrix {
  public:
   PageableMatrix(Context& /*unused*/, Index rows, Index cols)
-      : memory_(new T[rows * cols]), view_(memory_.get(), rows, cols) {}
+      : memory_(new T[affordable_entries(rows, cols, sizeof(T))]),
+        view_(memory_.get(), rows, cols) {}
 
   [[nodiscard]] T* data() const { return view_.data(); }
   [[nodiscard]] HostView<T> view() const { return view_; }

@@ -6,6 +6,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "harness/bench.hpp"
 
@@ -17,6 +18,8 @@ class Library {
   Library(std::string name, const std::string& file);
 
   explicit operator bool() const { return handle_ != nullptr; }
+  /// Where it was found; empty if it is missing.
+  [[nodiscard]] std::string path() const;
 
   /// Throws if the library lacks the symbol.
   template <typename Signature>
@@ -29,9 +32,10 @@ class Library {
     return {name_, handle_ != nullptr ? std::move(call) : nullptr};
   }
 
- private:
+ protected:
   [[nodiscard]] void* find(const std::string& symbol) const;
 
+ private:
   std::string name_;
   void* handle_;
 };

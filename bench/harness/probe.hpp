@@ -7,6 +7,7 @@
 
 #include <vector>
 
+#include "harness/kernels.hpp"
 #include "harness/operands.hpp"
 
 namespace hyla::bench {
@@ -20,9 +21,6 @@ double relative_error(const Probe& found, const Probe& expected);
 double norm(const Probe& x);
 Probe operator+(Probe x, const Probe& y);
 Probe operator-(Probe x, const Probe& y);
-
-/// The part of a stored matrix that counts.
-enum class Part { all, lower, upper, strictly_upper };
 
 template <typename T>
 Probe times(Bench& bench, Memory memory, Matrix<const T> a, Part part, const Probe& x);

@@ -1,0 +1,340 @@
+// potrf wherever the matrix lives, and what stands on it, beside cuSOLVER and OpenBLAS.
+#include <map>
+#include <numbers>
+#include <random>
+
+#include "fortran.hpp"
+#include "harness/parallel.hpp"
+#include "runtime/settings.hpp"
+
+namespace hyla::bench {
+namespace {
+
+constexpr Memory device = Memory::device;
+constexpr Memory host = Memory::host;
+
+void expect_success(Index info) {
+  if (info != 0) {
+    throw Error("a positive definite matrix got info = " + std::to_string(info));
+  }
+}
+
+/// cuSOLVER's potrf or potri, with its workspace ready.
+template <typename T>
+class Solver {
+ public:
+  Solver(Bench& bench, const char* routine, const char* size_query, Uplo uplo, DeviceView<T> a)
+      : routine_(routine), uplo_(uplo), a_(a), info_(bench.context(), 1, 1) {
+    if (cusolver()) {
+      cusolver().call<T>(size_query, uplo, narrow(a.rows()), a.data(), narrow(a.ld()), &size_);
+      workspace_ = runtime::allocate_device((size_ + std::size_t{1}) * sizeof(T));
+    }
+  }
+
+  static Solver potrf(Bench& bench, Uplo uplo, DeviceView<T> a) {
+    return {bench, "potrf", "potrf_bufferSize", uplo, a};
+  }
+
+  void operator()() {
+    cusolver().call<T>(routine_, uplo_, narrow(a_.rows()), a_.data(), narrow(a_.ld()),
+                       workspace_.get(), size_, info());
+  }
+
+  int* info() { return info_.data(); }
+
+ private:
+  const char* routine_;
+  Uplo uplo_;
+  DeviceView<T> a_;
+  DeviceMatrix<int> info_;
+  int size_ = 0;
+  runtime::Allocation workspace_{nullptr, nullptr};
+};
+
+/// A context of its own, so that its GPU memory can be told from the rest of the process's.
+class Metered {
+ public:
+  explicit Metered(Bench& bench, std::optional<std::size_t> cap = std::nullopt) : cap_(cap) {
+    context_.set_math(bench.context().math());
+    context_.set_stream(bench.context().stream());
+  }
+  ~Metered() { runtime::set_memory_cap(runtime::settings().gpu_memory); }
+  Metered(const Metered&) = delete;
+  Metered& operator=(const Metered&) = delete;
+
+  template <typename Call>
+  void run(const Call& call) {
+    const std::size_t others = runtime::memory_in_use() - held_;
+    runtime::set_memory_cap(cap_ ? others + *cap_ : runtime::settings().gpu_memory);
+    runtime::take_memory_peak();
+    call(context_);
+    peak_ = std::max(peak_, runtime::take_memory_peak() - others);
+    held_ = runtime::memory_in_use() - others;
+  }
+
+  [[nodiscard]] std::size_t peak() const { return peak_; }
+
+ private:
+  Context context_;
+  std::optional<std::size_t> cap_;
+  std::size_t held_ = 0;
+  std::size_t peak_ = 0;
+};
+
+template <typename T>
+std::size_t matrix_bytes(Index n) {
+  return n * n * sizeof(T);
+}
+
+template <typename T>
+Extras memory_column(const Metered& metered, Index n) {
+  return {{"workspace_percent",
+           100.0 * static_cast<double>(metered.peak()) / static_cast<double>(matrix_bytes<T>(n))}};
+}
+
+/// A variant's id is its Panel. The GPU panel is the asynchronous call, like cuSOLVER's.
+template <typename T>
+void potrf(Bench& bench) {
+  Potrf<T, device> p(bench);
+  auto peer = Solver<T>::potrf(bench, p.uplo, p.a.first());
+  std::map<const Variant*, Metered> contexts;
+  p.trial.hyla = [&](const Variant& variant) {
+    contexts.try_emplace(&variant, bench).first->second.run([&](Context& context) {
+      if (const auto panel = static_cast<Panel>(variant.id); panel == Panel::gpu) {
+        hyla::potrf(context, p.uplo, p.a.next(), peer.info());
+      } else {
+        expect_success(hyla::potrf(context, p.uplo, p.a.next(), {.panel = panel}).info);
+      }
+    });
+  };
+  p.trial.extras = [&](const Variant& v) { return memory_column<T>(contexts.at(&v), p.n); };
+  p.trial.peers = {cusolver().peer(std::ref(peer))};
+  bench.compare(p.trial);
+}
+
+template <typename T, typename Storage>
+void potrf_from_host(Bench& bench) {
+  Potrf<T, host, Storage> p(bench);
+  p.trial.hyla = [&](const Variant&) {
+    expect_success(hyla::potrf(bench.context(), p.uplo, p.a.next()).info);
+  };
+  std::optional<DeviceMatrix<T>> copy;
+  std::optional<Solver<T>> solver;
+  if (bench.has_gpu() && cusolver()) {
+    solver = Solver<T>::potrf(bench, p.uplo, copy.emplace(bench.context(), p.n, p.n).view());
+    p.trial.peers.push_back(cusolver().peer([&, on_gpu = copy->data(), factor = std::ref(*solver)] {
+      const runtime::Stream stream = bench.queue().stream();
+      T* const a = p.a.next().data();
+      runtime::copy_bytes(stream, a, on_gpu, matrix_bytes<T>(p.n));
+      factor();
+      runtime::copy_bytes(stream, on_gpu, a, matrix_bytes<T>(p.n));
+      stream.synchronize();
+    }));
+  }
+  if constexpr (std::is_same_v<Storage, PageableMatrix<T>>) {
+    p.trial.peers.push_back(fortran(openblas(), p));
+  }
+  bench.compare(p.trial);
+}
+
+/// With GPU memory capped at a quarter of the matrix. Exceeding the cap is a wrong result.
+template <typename T>
+void capped_potrf(Bench& bench) {
+  Potrf<T, host> p(bench);
+  const std::size_t cap = matrix_bytes<T>(p.n) / 4;
+  Metered capped(bench, cap);
+  Metered uncapped(bench);
+  const auto factor = [&](Context& context) {
+    expect_success(hyla::potrf(context, p.uplo, p.a.next()).info);
+  };
+  p.trial.hyla = [&](const Variant&) {
+    capped.run(factor);
+    if (capped.peak() > cap) {
+      throw Error("potrf took more GPU memory than its cap");
+    }
+  };
+  p.trial.extras = [&](const Variant&) { return memory_column<T>(capped, p.n); };
+  p.trial.peers = {{"uncapped", [&] { uncapped.run(factor); }}};
+  bench.compare(p.trial);
+}
+
+template <typename T, Memory M>
+void trace_potrf(Bench& bench) {
+  Potrf<T, M> p(bench);
+  p.trial.hyla = [&](const Variant& variant) {
+    const PotrfOptions options{.panel = static_cast<Panel>(variant.id)};
+    expect_success(hyla::potrf(bench.context(), p.uplo, p.a.next(), options).info);
+  };
+  p.trial.timeline = true;
+  bench.compare(p.trial);
+}
+
+template <typename T>
+void potri(Bench& bench) {
+  const Index n = bench.size(0);
+  InPlace<T, device> factor(bench, n, n, Pattern::positive_definite(n));
+  Solver<T> peer(bench, "potri", "potri_bufferSize", Uplo::lower, factor.first());
+  const Probe x = random_probe(n);
+  const Probe y = factored_times(bench, factor.first(), x);
+  Trial trial{.flops = 2 * product(n, n, n) / 3,
+              .hyla =
+                  [&](const Variant&) {
+                    expect_success(hyla::potri(bench.context(), Uplo::lower, factor.next()).info);
+                  },
+              .peers = {cusolver().peer(std::ref(peer))},
+              .error = [&] { return relative_error(symmetric_times(bench, factor.first(), y), x); },
+              .tolerance = tolerance<T>(n)};
+  factor.restore_in(trial);
+  bench.compare(trial);
+}
+
+/// The first column of a dense symmetric circulant whose eigenvalues, its Fourier coefficients,
+/// fall geometrically from 1 to 1 / `condition`, in random order.
+std::vector<double> circulant_column(Index n, double condition) {
+  const Index half = n / 2;
+  std::vector<double> eigenvalues(half + 1);
+  for (Index j = 0; j <= half; ++j) {
+    eigenvalues[j] = std::pow(
+        condition, -static_cast<double>(j) / static_cast<double>(std::max<Index>(half, 1)));
+  }
+  std::ranges::shuffle(eigenvalues, std::mt19937_64(n));
+  for (Index j = 1; 2 * j < n; ++j) {
+    eigenvalues[j] *= 2;  // it is eigenvalue n - j too
+  }
+  std::vector<double> cosines(n);
+  for (Index j = 0; j < n; ++j) {
+    cosines[j] = std::cos(2 * std::numbers::pi * static_cast<double>(j) / static_cast<double>(n));
+  }
+  std::vector<double> column(n);
+  parallel_for(half + 1, half * half, [&](Index k) {
+    double sum = 0;
+    for (Index j = 0, angle = 0; j <= half; ++j, angle += angle + k < n ? k : k - n) {
+      sum += eigenvalues[j] * cosines[angle];
+    }
+    column[k] = column[(n - k) % n] = sum / static_cast<double>(n);
+  });
+  return column;
+}
+
+/// The error is the residual ‖b − A x‖ / (‖A‖ ‖x‖), where ‖A‖ = 1.
+void posv_mixed(Bench& bench) {
+  constexpr double condition = 1e4;
+  const Index n = bench.size(0);
+  const auto column = upload(bench, circulant_column(n, condition));
+  const Pattern right_side = Pattern::uniform();
+  DeviceMatrix<double> a(bench.context(), n, n);
+  DeviceMatrix<double> x(bench.context(), n, 1);
+  const auto b = random_matrix<double>(bench, n, 1, right_side);
+  const auto restore_a = [&] { fill(bench, a.view(), Pattern::circulant(column.data())); };
+  auto factor = Solver<double>::potrf(bench, Uplo::lower, a.view());
+  MixedResult result;
+  bench.compare(
+      {.flops = product(n, n, n) / 3,
+       .reset =
+           [&] {
+             restore_a();
+             fill(bench, x.view(), right_side);
+           },
+       .hyla =
+           [&](const Variant&) {
+             result = hyla::posv_mixed(bench.context(), Uplo::lower, a.view(), b.view(), x.view());
+             expect_success(result.info);
+           },
+       .peers = {cusolver().peer([&] {
+         factor();
+         cusolver().call<double>("potrs", Uplo::lower, narrow(n), 1, a.data(), narrow(n), x.data(),
+                                 narrow(n), factor.info());
+       })},
+       .error =
+           [&] {
+             restore_a();
+             const Probe solution = probe_of(bench, x.data(), n);
+             return norm(times(bench, a.view(), solution) - probe_of(bench, b.data(), n)) /
+                    norm(solution);
+           },
+       .tolerance = tolerance<double>(n),
+       .extras =
+           [&](const Variant&) {
+             return Extras{{"refinements", result.iterations}};
+           }});
+}
+
+const Variant cpu_panel{"cpu-panel", Math::accurate, static_cast<int>(Panel::cpu)};
+const Variant gpu_panel{"gpu-panel", Math::accurate, static_cast<int>(Panel::gpu)};
+const Variant usual{"", Math::accurate};
+
+std::vector<Case> potrf_cases() {
+  std::vector<Case> cases = squares(1, {1024, 2048, 4096, 8192, 16384, 32768}, "lower");
+  for (const Index n : {1024, 4096, 16384, 32768}) {
+    cases.push_back({{n}, "upper", {usual}});
+  }
+  return cases;
+}
+
+const Register potrf_rows(
+    {.name = "potrf",
+     .about = "A = L L'; the workspace is in percent of the matrix",
+     .dimensions = "n",
+     .cases = potrf_cases(),
+     .quick = {{{16384}, "lower", {usual}}},
+     .variants = {{"", Math::ieee}, usual, {"", Math::fast}, cpu_panel, gpu_panel},
+     .in_float = potrf<float>,
+     .in_double = potrf<double>});
+
+const Register potri_rows({.name = "potri",
+                           .about = "inv(A) from its Cholesky factor",
+                           .dimensions = "n",
+                           .cases = {{{8192}, "lower"}},
+                           .variants = {usual},
+                           .in_float = potri<float>,
+                           .in_double = potri<double>});
+
+const Register mixed_rows(
+    {.name = "posv_mixed",
+     .about = "A x = b by a float factor and refinement, condition 1e4, beside dpotrf and dpotrs",
+     .dimensions = "n",
+     .cases = squares(1, {8192, 32768}, "lower"),
+     .in_double = posv_mixed});
+
+const Register timeline_rows({.name = "timeline",
+                              .about = "what the CPU and the GPU do during one potrf",
+                              .dimensions = "n",
+                              .cases = {{{16384}, "lower"}},
+                              .variants = {cpu_panel, gpu_panel},
+                              .in_float = trace_potrf<float, device>,
+                              .in_double = trace_potrf<double, device>});
+
+const Register host_rows({.name = "host-potrf",
+                          .about = "A = L L' in pageable host memory; cuSOLVER's copies are timed",
+                          .dimensions = "n",
+                          .operands = Operands::host,
+                          .cases = squares(1, {2048, 4096, 16384}, "lower"),
+                          .quick = {{{4096}, "lower"}},
+                          .in_float = potrf_from_host<float, PageableMatrix<float>>,
+                          .in_double = potrf_from_host<double, PageableMatrix<double>>});
+
+const Register pinned_rows({.name = "host-potrf-pinned",
+                            .about = "A = L L' in pinned host memory; cuSOLVER's copies are timed",
+                            .dimensions = "n",
+                            .operands = Operands::host_and_gpu,
+                            .cases = {{{16384}, "lower"}},
+                            .in_float = potrf_from_host<float, PinnedMatrix<float>>,
+                            .in_double = potrf_from_host<double, PinnedMatrix<double>>});
+
+const Register capped_rows({.name = "host-potrf-capped",
+                            .about = "A = L L' with GPU memory capped at a quarter of the matrix",
+                            .dimensions = "n",
+                            .operands = Operands::host_and_gpu,
+                            .cases = {{{32768}, "lower"}},
+                            .in_double = capped_potrf<double>});
+
+const Register host_timeline_rows(
+    {.name = "host-timeline",
+     .about = "what the CPU, the copy engines and the GPU do during one potrf of a host matrix",
+     .dimensions = "n",
+     .operands = Operands::host_and_gpu,
+     .cases = {{{16384}, "lower"}},
+     .in_double = trace_potrf<double, host>});
+
+}  // namespace
+}  // namespace hyla::bench

@@ -1,0 +1,64 @@
+// What an unmodified program sees: calls through lib/hyla/libblas.so.3, beside OpenBLAS alone.
+#include <filesystem>
+
+#include "fortran.hpp"
+
+namespace hyla::bench {
+namespace {
+
+const Library& bridge() {
+  static const std::string file =
+      std::filesystem::canonical("/proc/self/exe").parent_path() .parent_path() / "lib/hyla/libblas.so.3";
+  // OpenBLAS is loaded first, so that its calls to itself stay within it when it is the peer.
+  static_cast<void>(openblas());
+  static const Library library("hyla's libblas.so.3", file);
+  if (!library) {
+    throw Unavailable("cannot load " + file);
+  }
+  return library;
+}
+
+template <typename Problem>
+void drop_in(Bench& bench) {
+  Problem p(bench);
+  p.trial.hyla = [call = fortran(bridge(), p).call](const Variant&) { call(); };
+  // Wrapped as hyla's call is, since the rows resolve nanoseconds.
+  Peer peer = fortran(openblas(), p);
+  if (peer.call) {
+    peer.call = [call = peer.call] { call(); };
+  }
+  p.trial.peers = {peer};
+  bench.compare(p.trial);
+}
+
+template <template <typename, Memory> class Problem>
+Family rows(const std::string& routine, const std::string& dimensions, const std::string& form,
+            const std::vector<Shape>& skinny) {
+  std::vector<Case> cases =
+      squares(dimensions.size(),
+              {2, 4, 8, 16, 32, 64, 128, 256, 384, 512, 768, 1024, 2048, 4096, 8192}, form);
+  for (const Shape& shape : skinny) {
+    cases.push_back({shape, form});
+  }
+  return {.name = "drop-in-" + routine,
+          .about = routine + " through hyla's libblas.so.3",
+          .dimensions = dimensions,
+          .operands = Operands::host,
+          .cases = cases,
+          .in_float = drop_in<Problem<float, Memory::host>>,
+          .in_double = drop_in<Problem<double, Memory::host>>};
+}
+
+template <typename T, Memory M>
+using PageablePotrf = Potrf<T, M>;
+
+const Register gemm_rows(rows<Gemm>(
+    "gemm", "mnk", "NN",
+    {{262144, 32, 32}, {64, 64, 262144}, {4096, 4096, 16}, {4096, 4096, 128}, {4096, 8, 4096}}));
+const Register syrk_rows(rows<Syrk>("syrk", "nk", "LN", {{4096, 16}, {4096, 128}, {64, 262144}}));
+const Register trsm_rows(rows<Triangular>("trsm", "mn", "LLN",
+                                          {{4096, 8}, {4096, 128}, {64, 131072}}));
+const Register potrf_rows(rows<PageablePotrf>("potrf", "n", "lower", {}));
+
+}  // namespace
+}  // namespace hyla::bench

@@ -1,0 +1,88 @@
+// The problems on host memory, as calls to any library with the Fortran BLAS and LAPACK interface.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "problems.hpp"
+
+namespace hyla::bench {
+
+/// Binds a routine to its arguments, which go by address unless they are pointers already. A
+/// matrix may be an InPlace, which gives each call a fresh copy.
+class FortranCall {
+ public:
+  template <typename T, typename... Arguments>
+  static Peer bind(const Library& library, const std::string& routine, Arguments... arguments) {
+    if (!library) {
+      return library.peer(nullptr);
+    }
+    // Compilers pass the length of each character argument after all the others.
+    using Length = std::size_t;
+    auto* const entry =
+        library.function<void(decltype(address(arguments))..., Length, Length, Length, Length)>(
+            (std::is_same_v<T, float> ? "s" : "d") + routine + "_");
+    Peer peer = library.peer([=]() mutable { entry(address(arguments)..., 1, 1, 1, 1); });
+    peer.needs_warm_up = false;
+    return peer;
+  }
+
+ private:
+  template <typename Value>
+  static void* address(Value& value) {
+    return &value;
+  }
+  template <typename T>
+  static void* address(T*& matrix) {
+    return matrix;
+  }
+  template <typename T>
+  static void* address(InPlace<T, Memory::host>*& matrix) {
+    return matrix->next().data();
+  }
+};
+
+template <typename T>
+char letter(HostView<T> a) {
+  return a.is_transposed() ? 'T' : 'N';
+}
+
+inline char letter(Uplo uplo) {
+  return uplo == Uplo::lower ? 'L' : 'U';
+}
+
+/// No size on the command line is larger than an int.
+inline int narrow(Index size) {
+  return static_cast<int>(size);
+}
+
+template <typename T>
+Peer fortran(const Library& library, Gemm<T, Memory::host>& p) {
+  return FortranCall::bind<T>(library, "gemm", letter(p.a.view), letter(p.b.view), narrow(p.m),
+                              narrow(p.n), narrow(p.k), one<T>, p.a.view.data(),
+                              narrow(p.a.view.ld()), p.b.view.data(), narrow(p.b.view.ld()),
+                              zero<T>, p.c.data(), narrow(p.m));
+}
+
+template <typename T>
+Peer fortran(const Library& library, Syrk<T, Memory::host>& p) {
+  return FortranCall::bind<T>(library, "syrk", letter(p.uplo), letter(p.a.view), narrow(p.n),
+                              narrow(p.k), one<T>, p.a.view.data(), narrow(p.a.view.ld()), zero<T>,
+                              p.c.data(), narrow(p.n));
+}
+
+template <typename T>
+Peer fortran(const Library& library, Triangular<T, Memory::host>& p) {
+  return FortranCall::bind<T>(
+      library, "trsm", p.side == Side::left ? 'L' : 'R', letter(p.stored_uplo), letter(p.a.view),
+      'N', narrow(p.m), narrow(p.n), one<T>, p.a.view.data(), narrow(p.order), &p.b, narrow(p.m));
+}
+
+template <typename T>
+Peer fortran(const Library& library, Potrf<T, Memory::host>& p) {
+  const int info = 0;
+  return FortranCall::bind<T>(library, "potrf", letter(p.uplo), narrow(p.n), &p.a, narrow(p.n),
+                              info);
+}
+
+}  // namespace hyla::bench

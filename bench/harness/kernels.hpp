@@ -1,0 +1,41 @@
+// The harness's own kernels. They share no code with the routines that they feed and verify.
+#pragma once
+
+#include "core/matrix.hpp"
+#include "harness/pattern.hpp"
+#include "runtime/queue.hpp"
+
+namespace hyla::bench {
+
+/// The part of a stored matrix that counts.
+enum class Part { all, lower, upper, strictly_upper };
+
+HYLA_ANYWHERE constexpr bool includes(Part part, Index row, Index col) {
+  return part == Part::all ||
+         (row == col ? part != Part::strictly_upper : (row > col) == (part == Part::lower));
+}
+
+/// A double-double: the unevaluated sum of a value and its rounding error.
+struct Wide {
+  double high = 0;
+  double low = 0;
+};
+
+template <typename T>
+void fill_on_device(runtime::Queue& queue, Matrix<T> a, const Pattern& pattern);
+
+/// y = A x, with the entries outside `part` as zeros.
+template <typename T>
+void multiply_on_device(runtime::Queue& queue, Matrix<const T> a, Part part, const Wide* x,
+                        Wide* y);
+
+/// The bandwidth ceilings stream whole tiles of this many floats.
+constexpr Index stream_tile = 4096;
+
+/// Reads `tiles` tiles. The entries of `sums`, `stream_sums` of them, add up to the total.
+void stream_read(runtime::Queue& queue, const float* from, Index tiles, float* sums);
+Index stream_sums(const runtime::Device& device);
+
+void stream_copy(runtime::Queue& queue, const float* from, Index tiles, float* to);
+
+}  // namespace hyla::bench

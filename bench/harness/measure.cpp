@@ -1,0 +1,288 @@
+#include "harness/measure.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <new>
+
+#include "harness/peers.hpp"
+#include "harness/text.hpp"
+#include "runtime/error.hpp"
+
+namespace hyla::bench {
+namespace {
+
+/// A sample repeats a short call until it lasts about this long.
+constexpr double sample_seconds = 1e-3;
+constexpr int fewest_samples = 3;
+constexpr int most_samples = 15;
+
+/// How much time a contender gets. The CPU's times vary more than the GPU's.
+struct Budget {
+  double seconds;
+  double long_call;  // beyond which one sample will do
+};
+constexpr Budget device_budget{0.012, 0.1};
+constexpr Budget host_budget{0.06, 0.3};
+
+/// A variant or a peer.
+struct Contender {
+  std::function<void()> call;
+  std::function<void()> select = {};  // untimed
+  bool needs_warm_up = true;
+  double error = 0;
+  Index calls = 1;  // in a sample
+  std::size_t samples_wanted = 1;
+  std::vector<double> samples = {};
+
+  double median() {
+    std::ranges::sort(samples);
+    return (samples[samples.size() / 2] + samples[(samples.size() - 1) / 2]) / 2;
+  }
+};
+
+/// Takes the samples of one trial.
+class Stopwatch {
+ public:
+  Stopwatch(Bench& bench, const Trial& trial, bool on_device, std::optional<int> repetitions)
+      : bench_(bench),
+        trial_(trial),
+        budget_(on_device ? device_budget : host_budget),
+        on_device_(on_device),
+        repetitions_(repetitions) {}
+
+  /// The first call, which is also the warm-up.
+  void verify(Contender& contender) const {
+    if (trial_.prepare) {
+      trial_.prepare();
+    }
+    const double seconds = sample(contender);
+    contender.error = trial_.error();
+    if (!contender.needs_warm_up && seconds > budget_.long_call) {
+      contender.samples = {seconds};
+    }
+  }
+
+  /// Takes the first sample, and decides how many follow.
+  void calibrate(Contender& contender) const {
+    const Index most_calls = trial_.reset ? trial_.calls_per_reset : Index{1} << 20;
+    double seconds = contender.samples.empty() ? sample(contender) : contender.samples.front();
+    const auto span = [&] { return seconds * static_cast<double>(contender.calls); };
+    while (span() < sample_seconds / 2 && contender.calls < most_calls) {
+      constexpr double nanosecond = 1e-9;
+      contender.calls =
+          std::min(most_calls, static_cast<Index>(sample_seconds / std::max(seconds, nanosecond)));
+      seconds = sample(contender);
+    }
+    contender.samples = {seconds};
+    const double affordable =
+        std::clamp<double>(budget_.seconds / span(), fewest_samples, most_samples);
+    contender.samples_wanted =
+        repetitions_.value_or(seconds > budget_.long_call ? 1 : static_cast<int>(affordable));
+  }
+
+  /// Contenders take turns, forwards and then backwards, so that none always follows the hottest.
+  void finish(std::vector<Contender>& contenders) const {
+    const auto unfinished = [](const Contender& c) { return c.samples.size() < c.samples_wanted; };
+    for (bool backwards = true; std::ranges::any_of(contenders, unfinished);
+         backwards = !backwards) {
+      for (std::size_t turn = 0; turn < contenders.size(); ++turn) {
+        Contender& next = contenders[backwards ? contenders.size() - 1 - turn : turn];
+        if (unfinished(next)) {
+          next.samples.push_back(sample(next));
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<runtime::Timeline::Entry> trace(const Contender& contender) const {
+    ready(contender);
+    bench_.queue().stream().synchronize();
+    const runtime::Timeline timeline(bench_.queue().stream());
+    contender.call();
+    return timeline.entries();
+  }
+
+ private:
+  void ready(const Contender& contender) const {
+    if (contender.select) {
+      contender.select();
+    }
+    if (trial_.reset) {
+      trial_.reset();
+    }
+  }
+
+  /// The seconds that one call takes.
+  [[nodiscard]] double sample(const Contender& contender) const {
+    const auto repeat = [&] {
+      for (Index call = 0; call < contender.calls; ++call) {
+        contender.call();
+      }
+    };
+    const auto calls = static_cast<double>(contender.calls);
+    if (on_device_) {
+      runtime::Event start(runtime::Event::Kind::timing);
+      runtime::Event end(runtime::Event::Kind::timing);
+      ready(contender);
+      start.record(bench_.queue().stream());
+      repeat();
+      end.record(bench_.queue().stream());
+      end.synchronize();
+      return end.seconds_since(start) / calls;
+    }
+    ready(contender);
+    const auto start = std::chrono::steady_clock::now();
+    repeat();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
+  }
+
+  Bench& bench_;
+  const Trial& trial_;
+  Budget budget_;
+  bool on_device_;
+  std::optional<int> repetitions_;
+};
+
+/// Adds a peer, unless a faster one has its name.
+void keep_fastest(std::vector<Measurement>& peers, const Measurement& peer) {
+  const auto rival = std::ranges::find(peers, peer.name, &Measurement::name);
+  if (rival == peers.end()) {
+    peers.push_back(peer);
+  } else if (peer.seconds < rival->seconds) {
+    *rival = peer;
+  }
+}
+
+/// A wrong peer fails the row too, since a ratio to it would mean nothing.
+void judge(Row& row, const Measurement& result, double tolerance) {
+  if (row.status == Row::Status::right && !(result.error <= tolerance)) {
+    row.status = Row::Status::wrong;
+    row.message = format("WRONG RESULT: %s's error is %.1e, and at most %.1e is right",
+                         result.name.c_str(), result.error, tolerance);
+  }
+}
+
+}  // namespace
+
+Runner::Runner(std::optional<int> repetitions) : repetitions_(repetitions) {
+  if (context_.has_gpu()) {
+    scope_.emplace(runtime::device());
+    CUstream_st* const stream =
+        queue_.emplace(runtime::device(), runtime::OwnedStream::Kind::ordered).stream().handle();
+    context_.set_stream(stream);
+    cublas().set_stream(stream);
+    cusolver().set_stream(stream);
+  }
+}
+
+std::vector<Row> Runner::run(const Job& job) {
+  std::vector<Row> rows;
+  const auto give_up = [&](Row::Status status, const std::string& why) {
+    Row row;
+    row.status = status;
+    row.message = (status == Row::Status::skipped ? "skipped: " : "FAILED: ") + why;
+    rows.assign(job.problem.variants.size(), row);
+  };
+  Bench bench(context_, queue_ ? &*queue_ : nullptr, job.problem,
+              [&](Bench& self, const Trial& trial) { rows = measure(self, job, trial); });
+  try {
+    (job.precision == Precision::fp32 ? job.family->in_float : job.family->in_double)(bench);
+  } catch (const Unavailable& error) {
+    give_up(Row::Status::skipped, error.what());
+  } catch (const runtime::OutOfMemory& error) {
+    give_up(Row::Status::skipped, error.what());
+  } catch (const std::bad_alloc&) {
+    give_up(Row::Status::skipped, "too large for this machine's memory");
+  } catch (const std::exception& error) {
+    give_up(Row::Status::failed, error.what());
+  }
+  return rows;
+}
+
+std::vector<Row> Runner::measure(Bench& bench, const Job& job, const Trial& trial) {
+  const Stopwatch stopwatch(bench, trial, job.family->operands == Operands::device, repetitions_);
+  std::vector<Contender> contenders;
+  std::vector<Row> rows;
+  for (const Variant& variant : bench.variants()) {
+    const auto select = [this, math = variant.math.value_or(default_math_)] {
+      context_.set_math(math);
+      if (queue_) {
+        queue_->math = math;
+      }
+    };
+    stopwatch.verify(contenders.emplace_back(Contender{[&] { trial.hyla(variant); }, select}));
+    rows.emplace_back().extras = trial.extras ? trial.extras(variant) : Extras{};
+    stopwatch.calibrate(contenders.back());
+  }
+  std::vector<Peer> installed = trial.peers;
+  std::erase_if(installed, [](const Peer& peer) { return !peer.call; });
+  for (const Peer& peer : installed) {
+    // Through one more call, as hyla's goes: it matters when a call takes nanoseconds.
+    stopwatch.verify(
+        contenders.emplace_back(Contender{[&] { peer.call(); }, {}, peer.needs_warm_up}));
+    stopwatch.calibrate(contenders.back());
+  }
+  stopwatch.finish(contenders);
+
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    Row& row = rows[i];
+    row.hyla = {"hyla", contenders[i].median(), contenders[i].error};
+    judge(row, row.hyla, trial.tolerance);
+    for (std::size_t p = 0; p < installed.size(); ++p) {
+      Contender& contender = contenders[rows.size() + p];
+      const Measurement peer{installed[p].name, contender.median(), contender.error};
+      judge(row, peer, trial.tolerance);
+      keep_fastest(row.peers, peer);
+    }
+    row.in_bytes = trial.bytes > 0;
+    row.work = row.in_bytes ? trial.bytes : trial.flops;
+    if (trial.timeline) {
+      row.spans = stopwatch.trace(contenders[i]);
+    }
+    add_limits(row, job, bench.variants()[i], trial.ceiling);
+  }
+  return rows;
+}
+
+void Runner::add_limits(Row& row, const Job& job, const Variant& variant, Ceiling ceiling) {
+  if (!queue_) {
+    return;
+  }
+  const runtime::Device& device = queue_->device;
+  if (row.in_bytes) {
+    row.peak = device.memory_bytes_per_second;
+  } else {
+    row.peak = job.precision == Precision::fp32 ? device.peak_fp32() : device.peak_fp64();
+  }
+  if (ceiling != Ceiling::none) {
+    row.ceiling = bandwidth(ceiling);
+  } else if (!row.in_bytes && variant.math.value_or(Math::ieee) != Math::ieee &&
+             device.peak_bf16() > 0) {
+    const int products = variant.math == Math::accurate ? 6 : 3;
+    row.ceiling = device.peak_bf16() / products;
+  }
+}
+
+/// The fastest contender of the `read` or `copy` row, on data far larger than the cache.
+double Runner::bandwidth(Ceiling ceiling) {
+  if (!bandwidths_.contains(ceiling)) {
+    const runtime::Device& device = runtime::device();
+    const std::size_t bytes = std::min(40 * device.l2_bytes, device.memory_bytes / 16);
+    Options options;
+    options.routines = {ceiling == Ceiling::read ? "read" : "copy"};
+    options.sizes = {{static_cast<Index>(bytes / sizeof(float))}};
+    const Row row = run(plan(options).front()).front();
+    if (row.status != Row::Status::right) {
+      throw Error("measuring the bandwidth: " + row.message);
+    }
+    double seconds = row.hyla.seconds;
+    for (const Measurement& peer : row.peers) {
+      seconds = std::min(seconds, peer.seconds);
+    }
+    bandwidths_[ceiling] = row.work / seconds;
+  }
+  return bandwidths_.at(ceiling);
+}
+
+}  // namespace hyla::bench

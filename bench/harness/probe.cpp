@@ -1,0 +1,96 @@
+#include "harness/probe.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "harness/parallel.hpp"
+
+namespace hyla::bench {
+namespace {
+
+template <typename T>
+Probe times_on_host(Matrix<const T> a, Part part, const Probe& x) {
+  // A band of rows goes through a few columns at a time, which suits either layout.
+  constexpr Index band = 256;
+  const Index width = a.row_step == 1 ? 8 : a.cols;
+  Probe y(a.rows);
+  parallel_for(ceil_div(a.rows, band), a.rows * a.cols, [&](Index index) {
+    for (Index left = 0; left < a.cols; left += width) {
+      for (Index row = index * band; row < std::min(a.rows, (index + 1) * band); ++row) {
+        const Index diagonal = part == Part::strictly_upper ? row + 1 : row;
+        const Index first = part == Part::all || part == Part::lower ? 0 : diagonal;
+        const Index end = std::min({left + width, a.cols, part == Part::lower ? row + 1 : a.cols});
+        if (first < end && left < end) {
+          long double sum = 0;
+          for (Index col = std::max(first, left); col < end; ++col) {
+            sum += a(row, col) * x[col];
+          }
+          y[row] += sum;
+        }
+      }
+    }
+  });
+  return y;
+}
+
+template <typename T>
+Probe times_on_device(Bench& bench, Matrix<const T> a, Part part, const Probe& x) {
+  std::vector<Wide> wide(x.size());
+  std::ranges::transform(x, wide.begin(), [](long double value) {
+    const auto high = static_cast<double>(value);
+    return Wide{high, static_cast<double>(value - high)};
+  });
+  const runtime::Scratch vectors(bench.queue(), (a.cols + a.rows) * sizeof(Wide));
+  Wide* const device_x = vectors.as<Wide>();
+  Wide* const device_y = device_x + a.cols;
+  runtime::copy_bytes(bench.queue().stream(), wide.data(), device_x, a.cols * sizeof(Wide));
+  multiply_on_device(bench.queue(), a, part, device_x, device_y);
+  Probe y(a.rows);
+  std::ranges::transform(download(bench, device_y, a.rows), y.begin(), [](Wide value) {
+    return static_cast<long double>(value.high) + value.low;
+  });
+  return y;
+}
+
+}  // namespace
+
+Probe random_probe(Index size) {
+  // No entry is near zero, where it would hide a column.
+  const Pattern pattern = Pattern::uniform();
+  Probe x(size);
+  for (Index i = 0; i < size; ++i) {
+    const double value = pattern(i, 0);
+    x[i] = value + std::copysign(1.0, value);
+  }
+  return x;
+}
+
+double norm(const Probe& x) {
+  return static_cast<double>(std::sqrt(std::inner_product(x.begin(), x.end(), x.begin(), 0.0L)));
+}
+
+double relative_error(const Probe& found, const Probe& expected) {
+  return norm(found - expected) / norm(expected);
+}
+
+Probe operator+(Probe x, const Probe& y) {
+  std::ranges::transform(x, y, x.begin(), std::plus());
+  return x;
+}
+
+Probe operator-(Probe x, const Probe& y) {
+  std::ranges::transform(x, y, x.begin(), std::minus());
+  return x;
+}
+
+template <typename T>
+Probe times(Bench& bench, Memory memory, Matrix<const T> a, Part part, const Probe& x) {
+  return memory == Memory::device ? times_on_device(bench, a, part, x) : times_on_host(a, part, x);
+}
+
+template Probe times(Bench&, Memory, Matrix<const float>, Part, const Probe&);
+template Probe times(Bench&, Memory, Matrix<const double>, Part, const Probe&);
+
+}  // namespace hyla::bench

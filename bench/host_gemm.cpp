@@ -1,0 +1,76 @@
+// gemm on pageable host memory, beside OpenBLAS and NVBLAS.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <map>
+
+#include "fortran.hpp"
+
+namespace hyla::bench {
+namespace {
+
+/// The path of a new, empty file in memory, which lasts as long as the process.
+std::string memory_file() {
+  return "/proc/self/fd/" + std::to_string(memfd_create("hyla-bench", MFD_CLOEXEC));
+}
+
+/// NVBLAS reads its tile size once, from a file, so each size gets its own copy of the library.
+Library load_nvblas(Index tile) {
+  // It lies beside cuBLAS, and loading it just to find it would make it complain.
+  const std::string cublas_path = cublas().path();
+  const std::ifstream original(cublas_path.substr(0, cublas_path.rfind('/')) + "/libnvblas.so.13");
+  const std::string copy = memory_file();
+  const std::string config = memory_file();
+  std::ofstream(copy) << original.rdbuf();
+  std::ofstream(config) << "NVBLAS_LOGFILE /dev/null\nNVBLAS_AUTOPIN_MEM_ENABLED\n"
+                        << "NVBLAS_CPU_BLAS_LIB " << openblas().path() << '\n'
+                        << "NVBLAS_GPU_LIST " << runtime::device().index << '\n'
+                        << "NVBLAS_TILE_DIM " << tile << '\n';
+  setenv("NVBLAS_CONFIG_FILE", config.c_str(), 1);
+  return {"NVBLAS", copy};
+}
+
+const Library& nvblas(Index tile) {
+  static std::map<Index, Library> loaded;
+  if (!loaded.contains(tile)) {
+    loaded.emplace(tile, load_nvblas(tile));
+  }
+  return loaded.at(tile);
+}
+
+template <typename T>
+void add_nvblas(Gemm<T, Memory::host>& p) {
+  for (const Index tile : {1024, 2048, 4096, 8192}) {
+    if (tile == 1024 || tile / 2 < std::max({p.m, p.n, p.k})) {
+      p.trial.peers.push_back(fortran(nvblas(tile), p));
+      p.trial.peers.back().needs_warm_up = true;
+    }
+  }
+}
+
+template <typename T>
+void gemm(Bench& bench) {
+  Gemm<T, Memory::host> p(bench);
+  p.trial.hyla = [&](const Variant&) {
+    hyla::gemm(bench.context(), 1, p.a.view, p.b.view, 0, p.c.view());
+  };
+  p.trial.peers = {fortran(openblas(), p)};
+  if (bench.has_gpu() && cublas() && openblas()) {
+    add_nvblas(p);
+  }
+  bench.compare(p.trial);
+}
+
+const Register gemm_rows({.name = "host-gemm",
+                          .about = "C = A B in pageable host memory, transfers included",
+                          .dimensions = "mnk",
+                          .operands = Operands::host,
+                          .cases = squares(3, {512, 1024, 2048, 4096, 8192}, "NN"),
+                          .quick = squares(3, {2048}, "NN"),
+                          .in_float = gemm<float>,
+                          .in_double = gemm<double>});
+
+}  // namespace
+}  // namespace hyla::bench

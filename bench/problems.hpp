@@ -1,0 +1,232 @@
+// The operands and the verification of the routines that are timed in more than one placement.
+//
+// A form is BLAS's own letters: side L or R, triangle L or U, transposition N or T.
+#pragma once
+
+#include <algorithm>
+
+#include "harness/peers.hpp"
+#include "harness/probe.hpp"
+
+namespace hyla::bench {
+
+/// alpha and beta, for the peers that take their addresses.
+template <typename T>
+constexpr T one = 1;
+template <typename T>
+constexpr T zero = 0;
+
+inline double product(Index m, Index n, Index k) {
+  return static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k);
+}
+
+inline Uplo uplo_of(char letter) {
+  return letter == 'U' || letter == 'u' ? Uplo::upper : Uplo::lower;
+}
+
+/// The view in which the `uplo` triangle is the lower one.
+template <typename T, Memory M>
+MatrixView<T, M> lower_view(Uplo uplo, MatrixView<T, M> a) {
+  return uplo == Uplo::lower ? a : transposed(a);
+}
+
+/// A random `rows` by `cols` operand, stored as its transpose if `op` is 'T'.
+template <typename T, Memory M>
+struct Input {
+  Input(Bench& bench, Index rows, Index cols, char op = 'N',
+        const Pattern& pattern = Pattern::uniform())
+      : stored(op == 'T' ? random_matrix<T, M>(bench, cols, rows, pattern)
+                         : random_matrix<T, M>(bench, rows, cols, pattern)),
+        view(op == 'T' ? transposed(stored.view()) : stored.view()) {}
+
+  Operand<T, M> stored;
+  MatrixView<T, M> view;
+};
+
+/// An operand that a call overwrites. A small one on the host comes in many copies, which calls
+/// use in turn, because no clock resolves a single call.
+template <typename T, Memory M, typename Storage = Operand<T, M>>
+class InPlace {
+ public:
+  InPlace(Bench& bench, Index rows, Index cols, const Pattern& pattern)
+      : bench_(bench),
+        pattern_(pattern),
+        copies_(M == Memory::host ? std::max<Index>(1, (1 << 15) / (rows * cols)) : 1),
+        storage_(bench.context(), rows, cols * copies_),
+        first_(storage_.data(), rows, cols) {
+    reset();
+  }
+
+  /// The copy that the first call after a reset gets.
+  [[nodiscard]] MatrixView<T, M> first() const { return first_; }
+  MatrixView<T, M> next() {
+    return {first_.data() + used_++ * first_.rows() * first_.cols(), first_.rows(), first_.cols()};
+  }
+
+  void restore_in(Trial& trial) {
+    trial.reset = [this] { reset(); };
+    trial.calls_per_reset = copies_;
+  }
+
+ private:
+  void reset() {
+    Matrix<T> all = matrix_of(first_);
+    all.stride = all.rows * all.cols;
+    all.count = copies_;
+    fill(bench_, M, all, pattern_);
+    used_ = 0;
+  }
+
+  Bench& bench_;
+  Pattern pattern_;
+  Index copies_;
+  Storage storage_;
+  MatrixView<T, M> first_;
+  Index used_ = 0;
+};
+
+/// Fills in a trial whose calls only write `c`, and are right when `c` times `x` is `expected`.
+template <typename T, Memory M>
+void expect_product(Bench& bench, Trial& trial, MatrixView<T, M> c, const Probe& x,
+                    const Probe& expected, std::optional<Uplo> symmetric = std::nullopt) {
+  trial.prepare = [&bench, c] { poison(bench, c); };
+  trial.error = [=, &bench] {
+    return relative_error(
+        symmetric ? symmetric_times(bench, lower_view(*symmetric, c), x) : times(bench, c, x),
+        expected);
+  };
+}
+
+/// C = A B. Shape MxNxK; form: A's and B's transposition.
+template <typename T, Memory M>
+struct Gemm {
+  explicit Gemm(Bench& bench)
+      : m(bench.size(0)),
+        n(bench.size(1)),
+        k(bench.size(2)),
+        a(bench, m, k, bench.form().at(0)),
+        b(bench, k, n, bench.form().at(1)),
+        c(bench.context(), m, n) {
+    const Probe x = random_probe(n);
+    expect_product(bench, trial, c.view(), x, times(bench, a.view, times(bench, b.view, x)));
+    trial.flops = 2 * product(m, n, k);
+    trial.tolerance = tolerance<T>(k);
+  }
+
+  Index m;
+  Index n;
+  Index k;
+  Input<T, M> a;
+  Input<T, M> b;
+  Operand<T, M> c;
+  Trial trial;
+};
+
+template <typename T>
+Peer cublas_gemm(Gemm<T, Memory::device>& p) {
+  return cublas().peer([&p] {
+    cublas().call<T>("gemm_v2", op_of(p.a.view), op_of(p.b.view), p.m, p.n, p.k, &one<T>,
+                     p.a.view.data(), p.a.view.ld(), p.b.view.data(), p.b.view.ld(), &zero<T>,
+                     p.c.data(), p.m);
+  });
+}
+
+/// C = A Aᵀ. Shape NxK; form: C's triangle and A's transposition.
+template <typename T, Memory M>
+struct Syrk {
+  explicit Syrk(Bench& bench)
+      : n(bench.size(0)),
+        k(bench.size(1)),
+        uplo(uplo_of(bench.form().at(0))),
+        a(bench, n, k, bench.form().at(1)),
+        c(bench.context(), n, n) {
+    const Probe x = random_probe(n);
+    expect_product(bench, trial, c.view(), x,
+                   times(bench, a.view, times(bench, transposed(a.view), x)), uplo);
+    trial.flops = product(n, n + 1, k);
+    trial.tolerance = tolerance<T>(k);
+  }
+
+  Index n;
+  Index k;
+  Uplo uplo;
+  Input<T, M> a;
+  Operand<T, M> c;
+  Trial trial;
+};
+
+enum class Action { solve, multiply };
+
+/// B = A⁻¹ B or B A⁻¹, or the same with A. Shape MxN; form: side, triangle and transposition.
+template <typename T, Memory M>
+struct Triangular {
+  explicit Triangular(Bench& bench, Action action = Action::solve)
+      : m(bench.size(0)),
+        n(bench.size(1)),
+        side(bench.form().at(0) == 'L' ? Side::left : Side::right),
+        order(side == Side::left ? m : n),
+        a(bench, order, order, bench.form().at(2), Pattern::positive_definite(order)),
+        stored_uplo(uplo_of(bench.form().at(1))),
+        uplo(a.view.is_transposed() ? flip(stored_uplo) : stored_uplo),
+        b(bench, m, n, Pattern::uniform()) {
+    const auto b_times = [this, &bench, x = random_probe(n)](bool with_a) {
+      const auto a_times = [&](const Probe& y) {
+        return times(bench, a.view, y, uplo == Uplo::lower ? Part::lower : Part::upper);
+      };
+      const Probe y = times(bench, b.first(), with_a && side == Side::right ? a_times(x) : x);
+      return with_a && side == Side::left ? a_times(y) : y;
+    };
+    trial.error = [=, before = b_times(action == Action::multiply)] {
+      return relative_error(b_times(action == Action::solve), before);
+    };
+    b.restore_in(trial);
+    trial.flops = product(m, n, order);
+    trial.tolerance = tolerance<T>(order);
+  }
+
+  Index m;
+  Index n;
+  Side side;
+  Index order;
+  Input<T, M> a;
+  Uplo stored_uplo;
+  Uplo uplo;  // of the view
+  InPlace<T, M> b;
+  Trial trial;
+};
+
+/// A = L Lᵀ, whose error is the backward one, ‖L Lᵀ − A‖ / ‖A‖. Shape N; form: the triangle.
+template <typename T, Memory M, typename Storage = Operand<T, M>>
+struct Potrf {
+  explicit Potrf(Bench& bench)
+      : n(bench.size(0)),
+        uplo(uplo_of(bench.form().at(0))),
+        a(bench, n, n, Pattern::positive_definite(n)) {
+    const Probe x = random_probe(n);
+    trial.error = [this, &bench, x, expected = times(bench, a.first(), x)] {
+      return relative_error(factored_times(bench, lower_view(uplo, a.first()), x), expected);
+    };
+    a.restore_in(trial);
+    trial.flops = product(n, n, n) / 3;
+    trial.tolerance = tolerance<T>(n);
+  }
+
+  Index n;
+  Uplo uplo;
+  InPlace<T, M, Storage> a;
+  Trial trial;
+};
+
+/// Cases whose dimensions are all equal, followed by others.
+inline std::vector<Case> squares(std::size_t dimensions, const std::vector<Index>& sizes,
+                                 const std::string& form, const std::vector<Case>& others = {}) {
+  std::vector<Case> cases;
+  cases.reserve(sizes.size() + others.size());
+  for (const Index size : sizes) {
+    cases.push_back({Shape(dimensions, size), form});
+  }
+  cases.insert(cases.end(), others.begin(), others.end());
+  return cases;
+}
+
+}  // namespace hyla::bench
