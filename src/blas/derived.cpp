@@ -1,0 +1,86 @@
+#include "blas/derived.hpp"
+
+#include <algorithm>
+
+#include "blas/level3.hpp"
+#include "blas/partition.hpp"
+#include "blas/square_scratch.hpp"
+#include "kernels/elementwise.hpp"
+#include "kernels/trmm_block.hpp"
+
+namespace hyla::blas {
+namespace {
+
+/// Wide enough for gemm to run at full speed on a mirrored diagonal block.
+constexpr Index widest_mirror = 1024;
+
+/// Halves A, read from its lower triangle, until its diagonal blocks fit in `room`. There they are
+/// mirrored into ordinary matrices.
+template <typename T>
+void symm_lower(Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c, Matrix<T> room) {
+  if (a.rows <= room.rows) {
+    const Matrix<T> whole = room.block(0, 0, a.rows, a.rows);
+    kernels::copy(queue, a, whole, Fill::lower);
+    kernels::copy(queue, a.t(), whole, Fill::upper);
+    gemm(queue, alpha, whole, b, beta, c);
+    return;
+  }
+  const auto [a11, a21, a12, a22] = quarter(a, room.rows);
+  const auto [b1, b2] = split_rows(b, a11.rows);
+  const auto [c1, c2] = split_rows(c, a11.rows);
+  symm_lower(queue, alpha, a11, b1, beta, c1, room);
+  symm_lower(queue, alpha, a22, b2, beta, c2, room);
+  gemm(queue, alpha, a21.t(), b2, T{1}, c1);
+  gemm(queue, alpha, a21, b1, T{1}, c2);
+}
+
+}  // namespace
+
+template <typename T>
+void symm(Queue& queue, Uplo uplo, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c) {
+  if (c.empty() || alpha == 0) {
+    kernels::scale(queue, beta, c);
+    return;
+  }
+  const SquareScratch<T> room(queue, std::min(a.rows, widest_mirror));
+  symm_lower(queue, alpha, as_lower(uplo, a), b, beta, c, room.matrix());
+}
+
+template <typename T>
+void syr2k(Queue& queue, Uplo uplo, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c) {
+  gemm(queue, alpha, a, b.t(), beta, c, fill_of(uplo));
+  gemm(queue, alpha, b, a.t(), T{1}, c, fill_of(uplo));
+}
+
+template <typename T>
+void trmm(Queue& queue, Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<T> b) {
+  if (b.empty() || alpha == 0) {
+    kernels::scale(queue, T{0}, b);
+    return;
+  }
+  if (a.rows <= kernels::trmm_block_order) {
+    kernels::trmm_block(queue, uplo, diag, alpha, a, b);
+    return;
+  }
+  // The half of B that depends on the other half goes first, while that is still unchanged.
+  const auto [a11, a21, a12, a22] = quarter(a, kernels::trmm_block_order);
+  const auto [b1, b2] = split_rows(b, a11.rows);
+  if (uplo == Uplo::lower) {
+    trmm(queue, uplo, diag, alpha, a22, b2);
+    gemm(queue, alpha, a21, b1, T{1}, b2);
+    trmm(queue, uplo, diag, alpha, a11, b1);
+  } else {
+    trmm(queue, uplo, diag, alpha, a11, b1);
+    gemm(queue, alpha, a12, b2, T{1}, b1);
+    trmm(queue, uplo, diag, alpha, a22, b2);
+  }
+}
+
+template void symm(Queue&, Uplo, float, In<float>, In<float>, float, Matrix<float>);
+template void symm(Queue&, Uplo, double, In<double>, In<double>, double, Matrix<double>);
+template void syr2k(Queue&, Uplo, float, In<float>, In<float>, float, Matrix<float>);
+template void syr2k(Queue&, Uplo, double, In<double>, In<double>, double, Matrix<double>);
+template void trmm(Queue&, Uplo, Diag, float, In<float>, Matrix<float>);
+template void trmm(Queue&, Uplo, Diag, double, In<double>, Matrix<double>);
+
+}  // namespace hyla::blas
