@@ -1,0 +1,17 @@
+#include "lapack/log_det.hpp"
+
+#include "kernels/fold.hpp"
+#include "lapack/read_back.hpp"
+
+namespace hyla::lapack {
+
+template <typename T>
+double log_det(runtime::Queue& queue, Matrix<const T> factor) {
+  const auto sum = [&](double* result) { kernels::sum_of_logs(queue, factor.diagonal(), result); };
+  return 2 * read_back<double>(queue, 1, sum).front();
+}
+
+template double log_det(runtime::Queue&, Matrix<const float>);
+template double log_det(runtime::Queue&, Matrix<const double>);
+
+}  // namespace hyla::lapack

@@ -1,0 +1,169 @@
+#include "lapack/posv_mixed.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "blas/derived.hpp"
+#include "blas/level2.hpp"
+#include "kernels/elementwise.hpp"
+#include "kernels/fold.hpp"
+#include "kernels/refinement.hpp"
+#include "lapack/potrf.hpp"
+#include "lapack/potrs.hpp"
+#include "lapack/read_back.hpp"
+#include "runtime/error.hpp"
+
+namespace hyla::lapack {
+namespace {
+
+using runtime::Queue;
+
+constexpr int most_steps = 30;
+constexpr double unit_roundoff = std::numeric_limits<double>::epsilon() / 2;
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+// dsposv's reasons for factoring in double.
+constexpr int no_workspace = -1;
+constexpr int out_of_range = -2;
+constexpr int indefinite_in_float = -3;
+constexpr int no_convergence = -most_steps - 1;
+
+template <typename T>
+class Temporary {
+ public:
+  Temporary(Queue& queue, Index rows, Index cols)
+      : scratch_(queue, round_up(rows, line) * cols * sizeof(T)),
+        matrix(column_major(scratch_.as<T>(), rows, cols, round_up(rows, line))) {}
+
+ private:
+  static constexpr Index line = 128 / sizeof(T);
+  runtime::Scratch scratch_;
+
+ public:
+  const Matrix<T> matrix;
+};
+
+/// ‖column‖∞ for each column. Blocks.
+std::vector<double> column_norms(Queue& queue, Matrix<const double> a) {
+  return read_back<double>(queue, a.cols,
+                           [&](double* norms) { kernels::column_maxima(queue, a, norms); });
+}
+
+/// Rounds A into `narrow`, and returns ‖A‖∞, or infinity if A is beyond float's range.
+double narrow_and_measure(Queue& queue, Matrix<const double> a, Matrix<float> narrow) {
+  const Temporary<double> row_sums(queue, a.rows, 1);
+  kernels::narrow_symmetric(queue, a, narrow, row_sums.matrix.data);
+  return column_norms(queue, row_sums.matrix).front();
+}
+
+/// R −= A X
+void subtract_product(Queue& queue, In<double> a, In<double> x, Matrix<double> r) {
+  constexpr Index most_for_symv = 4;  // symv reads the triangle once a column, and symm twice
+  if (x.cols > most_for_symv) {
+    blas::symm(queue, Uplo::lower, -1.0, a, x, 1.0, r);
+    return;
+  }
+  for (Index j = 0; j < x.cols; ++j) {
+    blas::symv(queue, Uplo::lower, -1.0, a, x.column(j), 1.0, r.column(j));
+  }
+}
+
+/// The worst column's ‖r‖∞ / ‖x‖∞, or NaN if some residual is beyond float's range.
+double relative_residual(Queue& queue, In<double> r, In<double> x) {
+  const std::vector<double> r_norms = column_norms(queue, r);
+  const std::vector<double> x_norms = column_norms(queue, x);
+  double worst = 0;
+  for (std::size_t j = 0; j < r_norms.size(); ++j) {
+    if (std::isnan(r_norms[j]) || r_norms[j] > std::numeric_limits<float>::max()) {
+      return std::numeric_limits<double>::quiet_NaN();
+    }
+    if (r_norms[j] > 0) {
+      worst = std::max(worst, x_norms[j] > 0 ? r_norms[j] / x_norms[j] : infinity);
+    }
+  }
+  return worst;
+}
+
+/// Returns the number of steps, or why it failed.
+///
+/// dsposv stops once ‖r‖ <= √n ε ‖A‖ ‖x‖, which can be hundreds of times what a double Cholesky
+/// solve leaves. This asks the same, but goes on until a step gains under half the digits that the
+/// one before it did, which is the sign that only the rounding errors of A X are left.
+int refine(Queue& queue, In<double> a, double a_norm, In<float> factor, In<double> b,
+           Matrix<double> x) {
+  const Temporary<double> r(queue, b.rows, b.cols);
+  const Temporary<float> correction(queue, b.rows, b.cols);
+  const double acceptable = std::sqrt(static_cast<double>(a.rows)) * unit_roundoff * a_norm;
+  double last_residual = a_norm;  // the scale of a residual that has no correct digits
+  double last_gain = 1;
+  kernels::scale(queue, 0.0, x);
+  for (int step = 0;; ++step) {
+    // X += (L Lᵀ)⁻¹ R
+    kernels::copy<double>(queue, step == 0 ? b : r.matrix, correction.matrix);
+    potrs(queue, factor, correction.matrix);
+    kernels::add_correction(queue, correction.matrix, x);
+    // R = B − A X
+    kernels::copy(queue, b, r.matrix);
+    subtract_product(queue, a, x, r.matrix);
+
+    const double residual = relative_residual(queue, r.matrix, x);
+    if (std::isnan(residual)) {
+      return out_of_range;
+    }
+    if (residual == 0) {
+      return step;
+    }
+    const double gain = std::isinf(residual) ? 1 : last_residual / residual;
+    const bool settled = gain <= std::sqrt(last_gain) || step == most_steps;
+    if (residual <= acceptable && settled) {
+      return step;
+    }
+    if (step == most_steps) {
+      return no_convergence;
+    }
+    last_residual = residual;
+    last_gain = step == 0 ? 1 : std::max(gain, 1.0);  // the first solve says nothing of the rate
+  }
+}
+
+/// Returns the number of refinement steps, or why it failed. A is unchanged.
+int solve_through_float(runtime::Gpu& gpu, In<double> a, In<double> b, Matrix<double> x) {
+  const Temporary<float> factor(gpu.queue, a.rows, a.cols);
+  const double a_norm = narrow_and_measure(gpu.queue, a, factor.matrix);
+  if (std::isinf(a_norm)) {
+    return out_of_range;
+  }
+  if (potrf(gpu, factor.matrix, PotrfOptions{}) != 0) {
+    return indefinite_in_float;
+  }
+  return b.empty() ? 0 : refine(gpu.queue, a, a_norm, factor.matrix, b, x);
+}
+
+}  // namespace
+
+MixedResult posv_mixed(runtime::Gpu& gpu, Matrix<double> a, Matrix<const double> b,
+                       Matrix<double> x) {
+  MixedResult result;
+  if (a.empty()) {
+    return result;
+  }
+  try {
+    result.iterations = solve_through_float(gpu, a, b, x);
+  } catch (const runtime::OutOfMemory&) {
+    result.iterations = no_workspace;
+  }
+  if (result.iterations < 0) {
+    gpu.queue.trim();  // the factorization may need the room that the float copy took
+    result.info = potrf(gpu, a, PotrfOptions{});
+    if (result.info == 0 && !b.empty()) {
+      kernels::copy(gpu.queue, b, x);
+      potrs(gpu.queue, a, x);
+      gpu.queue.stream().synchronize();
+    }
+  }
+  return result;
+}
+
+}  // namespace hyla::lapack
