@@ -1,0 +1,64 @@
+#include "lapack/batched.hpp"
+
+#include "blas/batched.hpp"
+#include "kernels/small/small.hpp"
+#include "lapack/potrf.hpp"
+#include "lapack/potrs.hpp"
+#include "runtime/memory.hpp"
+
+namespace hyla::lapack::batched {
+namespace {
+
+namespace small = kernels::small;
+using blas::batched::is_crowded;
+
+/// Halves the diagonal block that starts at column `offset` until the small kernel can take it.
+template <typename T>
+void factor_by_halves(runtime::Queue& queue, Matrix<T> a, int* info, int offset) {
+  if (a.rows <= small::largest_order) {
+    small::potrf(queue, a, info, offset);
+    return;
+  }
+  const Index n1 = blas::batched::split_point(a.rows);
+  const Matrix<T> a11 = a.block(0, 0, n1, n1);
+  const Matrix<T> a21 = a.block(n1, 0, a.rows - n1, n1);
+  const Matrix<T> a22 = a.from(n1, n1);
+  factor_by_halves(queue, a11, info, offset);
+  blas::batched::trsm(queue, Uplo::lower, Diag::non_unit, T{1}, a11, a21.t());
+  blas::batched::syrk(queue, Uplo::lower, T{-1}, a21, T{1}, a22);
+  factor_by_halves(queue, a22, info, offset + static_cast<int>(n1));
+}
+
+}  // namespace
+
+template <typename T>
+void potrf(runtime::Queue& queue, Matrix<T> a, int* device_info) {
+  if (!a.empty() && (a.rows <= small::largest_order || is_crowded(queue.device, a))) {
+    factor_by_halves(queue, a, device_info, 0);
+  } else if (a.count > 0) {
+    runtime::zero(queue.stream(), device_info, a.count * sizeof(int));
+    potrf_recursive(queue, a, device_info);
+  }
+}
+
+template <typename T>
+void potrs(runtime::Queue& queue, In<T> factor, Matrix<T> b) {
+  if (b.empty()) {
+    return;
+  }
+  if (blas::batched::is_small_solve(queue.device, b)) {
+    small::solve(queue, Uplo::lower, small::Divide::product, T{1}, factor, b);
+  } else if (is_crowded(queue.device, b)) {
+    blas::batched::trsm(queue, Uplo::lower, Diag::non_unit, T{1}, factor, b);
+    blas::batched::trsm(queue, Uplo::upper, Diag::non_unit, T{1}, factor.t(), b);
+  } else {
+    lapack::potrs(queue, factor, b);
+  }
+}
+
+template void potrf(runtime::Queue&, Matrix<float>, int*);
+template void potrf(runtime::Queue&, Matrix<double>, int*);
+template void potrs(runtime::Queue&, In<float>, Matrix<float>);
+template void potrs(runtime::Queue&, In<double>, Matrix<double>);
+
+}  // namespace hyla::lapack::batched
