@@ -1,11 +1,14 @@
 #include "cores/fiber.hpp"
 
-#include <sanitizer/common_interface_defs.h>
 #include <boost/context/protected_fixedsize_stack.hpp>
 
 // Null unless the program runs under ASan.
-#pragma weak __sanitizer_start_switch_fiber
-#pragma weak __sanitizer_finish_switch_fiber
+extern "C" {
+[[gnu::weak]] void __sanitizer_start_switch_fiber(void** frames, const void* stack,
+                                                  std::size_t bytes);
+[[gnu::weak]] void __sanitizer_finish_switch_fiber(void* frames, const void** stack,
+                                                   std::size_t* bytes);
+}
 
 namespace hyla::sim {
 

@@ -1,4 +1,5 @@
 // Stream capture and graph replay.
+#include <ranges>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -21,10 +22,10 @@ thread_local cudaStreamCaptureMode thread_mode = cudaStreamCaptureModeGlobal;
 /// Whether all captured work comes before `end`.
 bool joined(const Capture& capture, const TaskPtr& end) {
   std::set<TaskPtr> reached{end};
-  for (auto task = capture.tasks.rbegin(); task != capture.tasks.rend(); ++task) {
-    if (reached.contains(*task)) {
-      reached.insert((*task)->after.begin(), (*task)->after.end());
-    } else if ((*task)->action) {
+  for (const TaskPtr& task : std::views::reverse(capture.tasks)) {
+    if (reached.contains(task)) {
+      reached.insert(task->after.begin(), task->after.end());
+    } else if (task->action) {
       return false;
     }
   }
