@@ -85,6 +85,10 @@ void set_memory_cap(std::optional<std::size_t> bytes) {
   cap() = bytes.value_or(unlimited);
 }
 
+std::size_t memory_cap() {
+  return cap();
+}
+
 std::size_t memory_available() {
   std::size_t free = 0;
   std::size_t total = 0;

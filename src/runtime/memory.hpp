@@ -39,6 +39,8 @@ class DeviceBuffer {
 
 /// Replaces the cap that HYLA_GPU_MEMORY set.
 void set_memory_cap(std::optional<std::size_t> bytes);
+/// The cap in force; the largest size_t if there is none.
+std::size_t memory_cap();
 /// What more a DeviceBuffer could take now: the GPU's free memory, within the cap.
 std::size_t memory_available();
 /// The bytes in all DeviceBuffers.
