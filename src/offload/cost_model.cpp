@@ -1,0 +1,160 @@
+#include "offload/cost_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace hyla::offload {
+namespace {
+
+constexpr double bus_bytes_per_second = 35e9;
+constexpr double core_bytes_per_second = 10e9;
+constexpr double round_trip_seconds = 150e-6;
+constexpr double seconds_per_pivot = 0.4e-6;  // that the GPU spends on work that cannot be shared
+constexpr double unseen_gpu_flops = 10e12;
+constexpr double gpu_efficiency = 0.75;
+/// The GPU must promise this much of a gain: a wrong move to it makes hyla slower than its absence.
+constexpr double margin = 1.2;
+
+/// What one core sustains in dgemm.
+double core_flops() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f")) {
+    return 45e9;
+  }
+  if (__builtin_cpu_supports("avx2")) {
+    return 35e9;
+  }
+#endif
+  return 20e9;
+}
+
+/// Moves a correction towards a measurement. Times are often too long, because of a first use or
+/// another process, and never too short, so it rises by only so much at once.
+void adjust(std::atomic<float>& correction, double assumed, double measured) {
+  constexpr double steepest_rise = 1.5;
+  const double adjusted = measured > assumed ? std::min(measured, steepest_rise * assumed)
+                                             : (assumed + 3 * measured) / 4;
+  correction.store(static_cast<float>(adjusted), std::memory_order_relaxed);
+}
+
+}  // namespace
+
+struct CostModel::Work {
+  explicit Work(const Call& call)
+      : is_double(call.is_double),
+        family(2 * static_cast<int>(call.routine) + (is_double ? 1 : 0)) {
+    const auto m = static_cast<double>(call.m);
+    const auto n = static_cast<double>(call.n);
+    const auto k = static_cast<double>(call.k);
+    const auto set = [this](double work, double inputs, double outputs, double chain) {
+      flops = std::max(work, 1.0);
+      bytes = std::max(inputs + 1.5 * outputs, 1.0) * (is_double ? 8 : 4);  // the bus is two-way
+      pivots = chain;
+    };
+    switch (call.routine) {
+      case Routine::gemm:
+        set(2 * m * n * k, (m + n) * k, m * n, 0);
+        break;
+      case Routine::symm:
+        set(2 * m * n * k, (m / 2 + n) * k, m * n, 0);
+        break;
+      case Routine::syrk:
+        set(n * n * k, n * k, n * n / 2, 0);
+        break;
+      case Routine::syr2k:
+        set(2 * n * n * k, 2 * n * k, n * n / 2, 0);
+        break;
+      case Routine::trmm:
+      case Routine::trsm:
+      case Routine::trtrs:
+        set(m * m * n, m * m / 2, m * n, m / 2);
+        break;
+      case Routine::potrs:
+        set(2 * m * m * n, m * m / 2, 1.5 * m * n, m);
+        break;
+      case Routine::potrf:
+        set(m * m * m / 3, 0, m * m / 2, m);
+        break;
+      case Routine::potri:
+        set(2 * m * m * m / 3, 0, 2 * m * m, 2 * m);
+        break;
+      case Routine::posv:
+      case Routine::posv_mixed:
+        set(m * m * (m / 3 + 2 * n), 0, m * (m / 2 + 1.5 * n), 2 * m);
+        break;
+    }
+    constexpr int smallest_size = 16;
+    size = std::clamp(std::ilogb(flops) - smallest_size, 0, sizes - 1);
+    shape = std::clamp(std::ilogb(flops / bytes) * 2 / 3, 0, shapes - 1);
+  }
+
+  [[nodiscard]] double seconds(const Machine& machine, bool on_gpu) const {
+    if (!on_gpu) {
+      return std::max(flops / (core_flops() * (is_double ? 1 : 2)), bytes / core_bytes_per_second) /
+             machine.cpu_threads;
+    }
+    const double peak = machine.gpu == nullptr ? unseen_gpu_flops
+                        : is_double            ? machine.gpu->peak_fp64()
+                                               : machine.gpu->peak_fp32();
+    const double computing = flops / (gpu_efficiency * peak) + pivots * seconds_per_pivot;
+    const double moving = bytes / bus_bytes_per_second;
+    return round_trip_seconds + std::max(computing, moving) + std::min(computing, moving) / 2;
+  }
+
+  bool is_double;
+  int family;
+  double flops = 0;
+  double bytes = 0;
+  double pivots = 0;
+  int size = 0;   // grows with the flops
+  int shape = 0;  // grows with the flops per byte
+};
+
+double CostModel::correction(const Work& work, bool on_gpu) const {
+  const Experience& known = experience_[work.family];
+  const int side = on_gpu ? 1 : 0;
+  const float exact = known.of_kind[work.size][work.shape][side].load(std::memory_order_relaxed);
+  const float overall = known.overall[side].load(std::memory_order_relaxed);
+  return exact > 0 ? exact : overall > 0 ? overall : 1;
+}
+
+CostModel::Estimate CostModel::estimate(const Call& call, const Machine& machine) const {
+  const Work work(call);
+  const double cpu = work.seconds(machine, false) * correction(work, false);
+  const double gpu = work.seconds(machine, true) * correction(work, true);
+  const double gain = cpu - margin * gpu;
+  if (machine.gpu != nullptr || gain <= 0) {
+    return {cpu, gpu, gain > 0};
+  }
+  // A program that has made many calls worth moving will probably make more.
+  return {cpu, gpu + startup_seconds, gain + forgone_seconds_ / 2 > startup_seconds};
+}
+
+void CostModel::learn(const Call& call, const Machine& machine, bool on_gpu, double seconds) {
+  const Work work(call);
+  Experience& known = experience_[work.family];
+  Corrections& corrections = known.of_kind[work.size][work.shape];
+  const int side = on_gpu ? 1 : 0;
+  const double measured = seconds / work.seconds(machine, on_gpu);
+  adjust(corrections[side], correction(work, on_gpu), measured);
+  if (work.shape == shapes - 1) {
+    known.overall[side].store(corrections[side], std::memory_order_relaxed);
+  }
+
+  // Bad news about the other side fades, so that it is tried again once in a long while.
+  constexpr double fading = 0.997;
+  const double other = correction(work, !on_gpu);
+  if (other > 1) {
+    corrections[1 - side].store(static_cast<float>(other * fading), std::memory_order_relaxed);
+  }
+
+  if (machine.gpu == nullptr) {
+    const double likely = std::min(seconds, work.seconds(machine, false) * correction(work, false));
+    const double saving = likely - margin * work.seconds(machine, true);
+    if (saving > 0) {
+      forgone_seconds_ += saving;
+    }
+  }
+}
+
+}  // namespace hyla::offload

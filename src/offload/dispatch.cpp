@@ -1,0 +1,177 @@
+#include "offload/dispatch.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cfenv>
+#include <chrono>
+#include <cstdio>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include "host/library.hpp"
+#include "offload/cost_model.hpp"
+#include "offload/small_call.hpp"
+#include "runtime/error.hpp"
+
+namespace hyla::offload {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// The work of the largest product that a CPU finishes before a GPU could answer at all.
+constexpr double small_call_work = 128.0 * 128 * 128;
+
+constinit CostModel model;
+
+void publish_small_call_limit() {
+  const runtime::Settings& settings = runtime::settings();
+  if (small_call_limit.load(std::memory_order_relaxed) < 0 && settings.log == runtime::Log::off &&
+      settings.offload != Offload::always) {
+    small_call_limit =
+        settings.offload == Offload::never ? std::numeric_limits<double>::max() : small_call_work;
+  }
+}
+
+/// Once a process, forked children included.
+void warn_once(const std::string& why) {
+  static std::atomic<pid_t> warned{0};
+  if (const pid_t self = getpid(); warned.exchange(self) != self) {
+    runtime::warn(why + "; the CPU takes over");
+  }
+}
+
+/// Programs such as numpy read the floating-point flags after a call, and CUDA may raise some.
+class FlagsKept {
+ public:
+  FlagsKept() { std::feholdexcept(&before_); }
+  ~FlagsKept() { std::fesetenv(&before_); }
+  FlagsKept(const FlagsKept&) = delete;
+  FlagsKept& operator=(const FlagsKept&) = delete;
+
+ private:
+  std::fenv_t before_{};
+};
+
+/// The process's GPU, once there is known to be one.
+std::atomic<const runtime::Device*> known_gpu{nullptr};
+
+/// Starts CUDA and says why there is no GPU, if there is none. That is a surprise only to someone
+/// who has asked for one, or whose parent process had one.
+std::string look_for_gpu(const Engine& engine) {
+  const FlagsKept flags;
+  std::string why_not = why_no_gpu();
+  if (why_not.empty()) {
+    known_gpu = &runtime::device();
+  } else if (engine.offload == Offload::always || runtime::settings().device ||
+             known_gpu != nullptr) {
+    warn_once(why_not);
+  }
+  return why_not;
+}
+
+Machine this_machine() {
+  static const int cores = usable_cores();
+  const int threads = host::library().threads();
+  return {threads > 0 ? std::min(threads, cores) : cores, known_gpu};
+}
+
+struct Choice {
+  bool use_gpu = false;
+  std::string why;
+};
+
+Choice weigh(const Call& call) {
+  const Machine machine = this_machine();
+  const CostModel::Estimate estimate = model.estimate(call, machine);
+  if (runtime::settings().log != runtime::Log::calls) {
+    return {estimate.use_gpu, {}};
+  }
+  std::array<char, 128> text{};
+  const bool counts_startup =
+      estimate.gpu_seconds >= CostModel::startup_seconds && machine.gpu == nullptr;
+  std::snprintf(text.data(), text.size(), "expected %.4g ms on the CPU, %.4g ms on the GPU%s",
+                1e3 * estimate.cpu_seconds, 1e3 * estimate.gpu_seconds,
+                counts_startup ? " with CUDA's start-up" : "");
+  return {estimate.use_gpu, text.data()};
+}
+
+Choice choose(const Engine& engine, const Call& call) {
+  if (engine.offload == Offload::always) {
+    std::string why_not = look_for_gpu(engine);
+    return why_not.empty() ? Choice{true, "offload is always"} : Choice{false, std::move(why_not)};
+  }
+  Choice choice = weigh(call);
+  static std::atomic<bool> looked{false};
+  const bool unseen = known_gpu == nullptr;
+  const bool free_to_look = unseen && runtime::cuda_started() && !looked.exchange(true);
+  if (choice.use_gpu || free_to_look) {
+    if (std::string why_not = look_for_gpu(engine); !why_not.empty()) {
+      return {false, std::move(why_not)};
+    }
+    if (unseen) {
+      choice = weigh(call);
+    }
+  }
+  return choice;
+}
+
+/// Says where the call ran, and changes `why` if that was not the GPU alone. Place::cpu means that
+/// nothing has been done yet.
+Place attempt(Engine& engine, const std::function<void(Pipeline&)>& on_gpu, std::string& why) {
+  const FlagsKept flags;
+  bool delivered = false;
+  try {
+    const Lease lease(engine);
+    Pipeline pipeline(*lease, engine.offload == Offload::always);
+    try {
+      on_gpu(pipeline);
+      pipeline.drain();
+    } catch (...) {
+      delivered = pipeline.delivered();
+      throw;
+    }
+    if (const auto& failure = pipeline.failure()) {
+      why = *failure;
+      return Place::rescued;
+    }
+    return Place::gpu;
+  } catch (const std::exception& error) {
+    if (delivered) {
+      throw;  // the caller's own, from its progress callback: the inputs are no longer there
+    }
+    why = error.what();
+    return Place::cpu;
+  }
+}
+
+}  // namespace
+
+void dispatch(Engine& engine, const Call& call, bool trivial,
+              const std::function<void(Pipeline&)>& on_gpu, const std::function<void()>& on_cpu) {
+  publish_small_call_limit();
+  if (trivial || engine.offload == Offload::never) {
+    on_cpu();
+    record(call, Place::cpu, trivial ? "nothing to multiply" : "offload is never");
+    return;
+  }
+  auto [use_gpu, why] = choose(engine, call);
+  const Clock::time_point start = Clock::now();
+  const Place place = use_gpu ? attempt(engine, on_gpu, why) : Place::cpu;
+  if (use_gpu && place != Place::gpu) {
+    warn_once(why);
+  }
+  if (place == Place::cpu) {
+    on_cpu();
+  }
+  if (engine.offload == Offload::automatic) {
+    const std::chrono::duration<double> elapsed = Clock::now() - start;
+    model.learn(call, this_machine(), use_gpu, elapsed.count());
+  }
+  record(call, place, why);
+}
+
+}  // namespace hyla::offload

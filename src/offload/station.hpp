@@ -1,0 +1,74 @@
+// What work on host memory needs in order to use the GPU, and the turn that a call takes at it.
+//
+// A process has one station. Its threads share one bus and one GPU anyway, and by taking turns they
+// need no more pinned memory, GPU memory or copying threads than one of them does.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <span>
+
+#include "offload/copy_pool.hpp"
+#include "offload/engine.hpp"
+#include "runtime/gpu.hpp"
+
+namespace hyla::offload {
+
+/// One direction of the bus: a stream, and a ring of pinned buffers that chunks pass through.
+struct Lane {
+  static constexpr std::size_t depth = 8;
+  static constexpr Index chunk_bytes = 2 << 20;
+
+  struct Buffer {
+    runtime::Allocation memory{nullptr, nullptr};  // allocated on first use
+    runtime::Event crossed;
+    CopyPool::Copy copy;
+  };
+
+  runtime::OwnedStream stream{runtime::OwnedStream::Kind::independent};
+  std::array<Buffer, depth> buffers;
+};
+
+class Station {
+ public:
+  explicit Station(const runtime::Device& device)
+      : gpu(device, runtime::OwnedStream::Kind::independent) {}
+
+  /// GPU memory for operands: `wanted` bytes, or as many as are free within the cap, less a share
+  /// for the kernels' workspace. What it returned before is no longer valid. Throws OutOfMemory.
+  std::span<char> reserve(std::size_t wanted);
+  /// Gives the GPU memory back if that is more than should be held between calls.
+  void rest();
+
+  runtime::Gpu gpu;
+  Lane up;
+  Lane down;
+  /// One for each computation that may be in the GPU's queue.
+  std::array<runtime::Event, 16> computed;
+  CopyPool pool;
+
+ private:
+  void free_memory();
+
+  runtime::DeviceBuffer arena_;
+};
+
+/// Waits for the station, and makes its GPU current. Throws GpuError if there is none.
+class Lease {
+ public:
+  explicit Lease(Engine& engine);
+  ~Lease();
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+
+  Station& operator*() const { return *station_; }
+
+ private:
+  runtime::DeviceScope scope_;
+  std::unique_lock<std::mutex> turn_;
+  std::shared_ptr<Station> station_;
+};
+
+}  // namespace hyla::offload
