@@ -1,0 +1,135 @@
+// The Cholesky entry points. Upper is lower on a transposed view.
+#include <hyla/cholesky.hpp>
+
+#include <cmath>
+
+#include "api/call.hpp"
+#include "api/problems.hpp"
+#include "lapack/log_det.hpp"
+#include "lapack/posv_mixed.hpp"
+#include "lapack/potrf.hpp"
+#include "lapack/potri.hpp"
+#include "lapack/potrs.hpp"
+#include "offload/routines.hpp"
+#include "runtime/memory.hpp"
+
+namespace hyla {
+
+using api::Call;
+using api::Engine;
+using api::Gpu;
+using api::lower_triangle;
+using api::Waits;
+using detail::MatrixIn;
+using offload::Routine;
+
+template <typename T, Memory M>
+Result potrf(Context& ctx, Uplo uplo, MatrixView<T, M> a, const PotrfOptions& options) {
+  Call call(ctx, "potrf");
+  call.enums(options.panel);
+  const auto l = lower_triangle(call, "A", uplo, a);
+  call.log_as<T>(Routine::potrf, l.rows, l.rows, l.rows);
+  return {call.run<M>([&](Gpu& gpu) { return lapack::potrf(gpu, l, options); },
+                      [&](Engine& engine) { return offload::potrf(engine, l, options); },
+                      Waits::yes)};
+}
+
+template <typename T>
+void potrf(Context& ctx, Uplo uplo, DeviceView<T> a, int* device_info) {
+  Call call(ctx, "potrf");
+  const auto l = lower_triangle(call, "A", uplo, a);
+  call.array("device_info", device_info, 1, Memory::device);
+  call.log_as<T>(Routine::potrf, l.rows, l.rows, l.rows);
+  call.on_device([&](Gpu& gpu) {
+    runtime::zero(gpu.queue.stream(), device_info, sizeof(int));
+    lapack::potrf(gpu, l, device_info);
+  });
+}
+
+template <typename T, Memory M>
+void potrs(Context& ctx, Uplo uplo, MatrixIn<T, M> factor, MatrixView<T, M> b) {
+  Call call(ctx, "potrs");
+  const auto p = api::check_potrs<T>(call, uplo, factor, b);
+  call.run<M>([&](Gpu& gpu) { lapack::potrs(gpu.queue, p.a, p.b); },
+              [&](Engine& engine) { offload::potrs(engine, p.a, p.b); });
+}
+
+template <typename T, Memory M>
+Result posv(Context& ctx, Uplo uplo, MatrixView<T, M> a, MatrixView<T, M> b,
+            const PotrfOptions& options) {
+  Call call(ctx, "posv");
+  call.enums(options.panel);
+  const auto l = lower_triangle(call, "A", uplo, a);
+  const auto x = call.matrix("B", b);
+  call.fit(x.rows == l.rows, "B must have the rows of A");
+  call.not_in_place();
+  call.log_as<T>(Routine::posv, x.rows, x.cols, l.rows);
+  const auto on_device = [&](Gpu& gpu) {
+    const Index info = lapack::potrf(gpu, l, options);
+    if (info == 0) {
+      lapack::potrs(gpu.queue, l, x);
+    }
+    return info;
+  };
+  return {call.run<M>(
+      on_device, [&](Engine& engine) { return offload::posv(engine, l, x, options); }, Waits::yes)};
+}
+
+template <Memory M>
+MixedResult posv_mixed(Context& ctx, Uplo uplo, MatrixView<double, M> a, MatrixIn<double, M> b,
+                       MatrixView<double, M> x) {
+  Call call(ctx, "posv_mixed");
+  const auto l = lower_triangle(call, "A", uplo, a);
+  const auto in = call.matrix("B", b);
+  const auto out = call.matrix("X", x);
+  call.fit(in.rows == l.rows, "B must have the rows of A");
+  call.fit(out.rows == in.rows && out.cols == in.cols, "X must have the shape of B");
+  call.not_in_place();
+  call.log_as<double>(Routine::posv_mixed, out.rows, out.cols, l.rows);
+  return call.run<M>([&](Gpu& gpu) { return lapack::posv_mixed(gpu, l, in, out); },
+                     [&](Engine& engine) { return offload::posv_mixed(engine, l, in, out); },
+                     Waits::yes);
+}
+
+template <typename T, Memory M>
+Result potri(Context& ctx, Uplo uplo, MatrixView<T, M> factor) {
+  Call call(ctx, "potri");
+  const auto l = lower_triangle(call, "the factor", uplo, factor);
+  call.log_as<T>(Routine::potri, l.rows, l.rows, l.rows);
+  return {call.run<M>([&](Gpu& gpu) { return lapack::potri(gpu.queue, l); },
+                      [&](Engine& engine) { return offload::potri(engine, l); }, Waits::yes)};
+}
+
+template <typename T, Memory M>
+double detail::log_det(Context& ctx, MatrixView<const T, M> factor) {
+  Call call(ctx, "log_det");
+  const auto l = call.square("the factor", factor);
+  const auto on_host = [&](Engine&) {
+    double sum = 0;
+    for (Index i = 0; i < l.rows; ++i) {
+      sum += std::log(double{l(i, i)});
+    }
+    return 2 * sum;
+  };
+  return call.run<M>([&](Gpu& gpu) { return lapack::log_det(gpu.queue, l); }, on_host, Waits::yes);
+}
+
+#define HYLA_INSTANTIATE(T, M)                                                                   \
+  template Result potrf(Context&, Uplo, MatrixView<T, M>, const PotrfOptions&);                  \
+  template void potrs<T, M>(Context&, Uplo, MatrixIn<T, M>, MatrixView<T, M>);                   \
+  template Result posv(Context&, Uplo, MatrixView<T, M>, MatrixView<T, M>, const PotrfOptions&); \
+  template Result potri(Context&, Uplo, MatrixView<T, M>);                                       \
+  template double detail::log_det(Context&, MatrixView<const T, M>);
+HYLA_INSTANTIATE(float, Memory::host)
+HYLA_INSTANTIATE(float, Memory::device)
+HYLA_INSTANTIATE(double, Memory::host)
+HYLA_INSTANTIATE(double, Memory::device)
+
+template void potrf(Context&, Uplo, DeviceView<float>, int*);
+template void potrf(Context&, Uplo, DeviceView<double>, int*);
+template MixedResult posv_mixed(Context&, Uplo, HostView<double>, HostView<const double>,
+                                HostView<double>);
+template MixedResult posv_mixed(Context&, Uplo, DeviceView<double>, DeviceView<const double>,
+                                DeviceView<double>);
+
+}  // namespace hyla
