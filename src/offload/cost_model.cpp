@@ -42,7 +42,8 @@ void adjust(std::atomic<float>& correction, double assumed, double measured) {
 struct CostModel::Work {
   explicit Work(const Call& call)
       : is_double(call.is_double),
-        family(2 * static_cast<int>(call.routine) + (is_double ? 1 : 0)) {
+        family(4 * static_cast<int>(call.routine) + (call.count > 1 ? 2 : 0) +
+               (is_double ? 1 : 0)) {
     const auto m = static_cast<double>(call.m);
     const auto n = static_cast<double>(call.n);
     const auto k = static_cast<double>(call.k);
@@ -83,6 +84,12 @@ struct CostModel::Work {
         set(m * m * (m / 3 + 2 * n), 0, m * (m / 2 + 1.5 * n), 2 * m);
         break;
     }
+    // The CPU takes members one by one, and shares out only those that are large enough.
+    constexpr double least_shared_flops = 4e6;
+    serial = call.count > 1 && flops < least_shared_flops;
+    flops *= static_cast<double>(call.count);
+    bytes *= static_cast<double>(call.count);
+
     constexpr int smallest_size = 16;
     size = std::clamp(std::ilogb(flops) - smallest_size, 0, sizes - 1);
     shape = std::clamp(std::ilogb(flops / bytes) * 2 / 3, 0, shapes - 1);
@@ -91,7 +98,7 @@ struct CostModel::Work {
   [[nodiscard]] double seconds(const Machine& machine, bool on_gpu) const {
     if (!on_gpu) {
       return std::max(flops / (core_flops() * (is_double ? 1 : 2)), bytes / core_bytes_per_second) /
-             machine.cpu_threads;
+             (serial ? 1 : machine.cpu_threads);
     }
     const double peak = machine.gpu == nullptr ? unseen_gpu_flops
                         : is_double            ? machine.gpu->peak_fp64()
@@ -102,7 +109,8 @@ struct CostModel::Work {
   }
 
   bool is_double;
-  int family;
+  int family;  // the routine, whether it is batched, and the precision
+  bool serial = false;
   double flops = 0;
   double bytes = 0;
   double pivots = 0;

@@ -47,7 +47,7 @@ class CostModel {
 
   [[nodiscard]] double correction(const Work& work, bool on_gpu) const;
 
-  std::array<Experience, std::size_t{2} * routine_count> experience_{};
+  std::array<Experience, std::size_t{4} * routine_count> experience_{};  // see Work::family
   /// What the GPU would have saved so far, had CUDA been started.
   std::atomic<double> forgone_seconds_{0};
 };
