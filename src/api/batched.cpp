@@ -1,0 +1,91 @@
+// The entry points for strided batches.
+#include <hyla/batched.hpp>
+
+#include "api/problems.hpp"
+#include "blas/batched.hpp"
+#include "lapack/batched.hpp"
+#include "offload/batched.hpp"
+
+namespace hyla {
+
+using api::Call;
+using api::Engine;
+using api::Gpu;
+using detail::MatricesIn;
+using detail::Scalar;
+using detail::VectorsIn;
+using offload::Routine;
+
+template <typename T, Memory M>
+void gemm(Context& ctx, Scalar<T> alpha, MatricesIn<T, M> a, MatricesIn<T, M> b, Scalar<T> beta,
+          Batch<MatrixView<T, M>> c) {
+  Call call(ctx, "gemm");
+  const auto p = api::check_gemm(call, alpha, a, b, c);
+  call.run<M>([&](Gpu& gpu) { blas::batched::gemm(gpu.queue, alpha, p.a, p.b, beta, p.c); },
+              [&](Engine& engine) { offload::batched::gemm(engine, alpha, p.a, p.b, beta, p.c); });
+}
+
+template <typename T, Memory M>
+void gemv(Context& ctx, Scalar<T> alpha, MatricesIn<T, M> a, VectorsIn<T, M> x, Scalar<T> beta,
+          Batch<VectorView<T, M>> y) {
+  Call call(ctx, "gemv");
+  const auto p = api::check_gemv<T>(call, a, x, y);
+  call.run<M>([&](Gpu& gpu) { blas::batched::gemv(gpu.queue, alpha, p.a, p.x, beta, p.y); },
+              [&](Engine& engine) { offload::batched::gemv(engine, alpha, p.a, p.x, beta, p.y); });
+}
+
+template <typename T, Memory M>
+void syrk(Context& ctx, Uplo uplo, Scalar<T> alpha, MatricesIn<T, M> a, Scalar<T> beta,
+          Batch<MatrixView<T, M>> c) {
+  Call call(ctx, "syrk");
+  const auto p = api::check_syrk(call, uplo, alpha, a, c);
+  call.run<M>([&](Gpu& gpu) { blas::batched::syrk(gpu.queue, uplo, alpha, p.a, beta, p.c); },
+              [&](Engine& engine) { offload::batched::syrk(engine, uplo, alpha, p.a, beta, p.c); });
+}
+
+template <typename T, Memory M>
+void trsm(Context& ctx, Side side, Uplo uplo, Diag diag, Scalar<T> alpha, MatricesIn<T, M> a,
+          Batch<MatrixView<T, M>> b) {
+  Call call(ctx, "trsm");
+  const auto p = api::check_triangular<T>(call, Routine::trsm, side, uplo, diag, a, b);
+  call.run<M>(
+      [&](Gpu& gpu) { blas::batched::trsm(gpu.queue, p.uplo, diag, alpha, p.a, p.b); },
+      [&](Engine& engine) { offload::batched::trsm(engine, p.uplo, diag, alpha, p.a, p.b); });
+}
+
+template <typename T, Memory M>
+void potrf(Context& ctx, Uplo uplo, Batch<MatrixView<T, M>> a, int* info) {
+  Call call(ctx, "potrf");
+  const auto l = api::lower_triangle(call, "A", uplo, a);
+  call.array("info", info, l.count, M);
+  call.not_in_place();
+  call.log_as<T>(Routine::potrf, l.rows, l.rows, l.rows);
+  call.run<M>([&](Gpu& gpu) { lapack::batched::potrf(gpu.queue, l, info); },
+              [&](Engine& engine) { offload::batched::potrf(engine, l, info); });
+}
+
+template <typename T, Memory M>
+void potrs(Context& ctx, Uplo uplo, MatricesIn<T, M> factors, Batch<MatrixView<T, M>> b) {
+  Call call(ctx, "potrs");
+  const auto p = api::check_potrs<T>(call, uplo, factors, b);
+  call.run<M>([&](Gpu& gpu) { lapack::batched::potrs(gpu.queue, p.a, p.b); },
+              [&](Engine& engine) { offload::batched::potrs(engine, p.a, p.b); });
+}
+
+#define HYLA_INSTANTIATE(T, M)                                                               \
+  template void gemm<T, M>(Context&, T, MatricesIn<T, M>, MatricesIn<T, M>, T,               \
+                           Batch<MatrixView<T, M>>);                                         \
+  template void gemv<T, M>(Context&, T, MatricesIn<T, M>, VectorsIn<T, M>, T,                \
+                           Batch<VectorView<T, M>>);                                         \
+  template void syrk<T, M>(Context&, Uplo, T, MatricesIn<T, M>, T, Batch<MatrixView<T, M>>); \
+  template void trsm<T, M>(Context&, Side, Uplo, Diag, T, MatricesIn<T, M>,                  \
+                           Batch<MatrixView<T, M>>);                                         \
+  template void potrf<T, M>(Context&, Uplo, Batch<MatrixView<T, M>>, int*);                  \
+  template void potrs<T, M>(Context&, Uplo, MatricesIn<T, M>, Batch<MatrixView<T, M>>);
+HYLA_INSTANTIATE(float, Memory::host)
+HYLA_INSTANTIATE(float, Memory::device)
+HYLA_INSTANTIATE(double, Memory::host)
+HYLA_INSTANTIATE(double, Memory::device)
+#undef HYLA_INSTANTIATE
+
+}  // namespace hyla

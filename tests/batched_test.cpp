@@ -1,0 +1,443 @@
+// Strided batches: every small size, the sizes where the method changes, and every way that
+// members can lie in memory.
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "runtime/device.hpp"
+#include "support/support.hpp"
+
+namespace hyla::test {
+namespace {
+
+template <typename T>
+using Members = std::vector<Dense<T>>;
+
+template <typename Make>
+auto make_members(Index count, Make make) {
+  std::vector<decltype(make())> members;
+  std::generate_n(std::back_inserter(members), count, make);
+  return members;
+}
+
+constexpr Layout dense{.padding = 0, .gap = 0};
+
+/// Without gaps as often as not, since that has a path of its own at any alignment.
+Layout batch_layout(Random& random) {
+  Layout layout = random.layout();
+  if (random.coin()) {
+    layout.padding = 0;
+    layout.gap = 0;
+  }
+  return layout;
+}
+
+/// An input's batch. One with a single member is shared by `count`.
+template <typename View>
+Batch<View> shared_by(Index count, Batch<View> views) {
+  return {views.first(), views.count() == count ? views.stride() : 0, count};
+}
+
+template <typename T>
+const Dense<T>& member(const Members<T>& members, Index index) {
+  return members[index % members.size()];
+}
+
+class Batched : public SettingTest {
+ protected:
+  Random random{GetParam().is_double ? 41U : 42U};
+
+  /// Enough members that each multiprocessor has some.
+  static Index crowd() {
+    return placement() == Placement::cpu ? 2 : runtime::device().multiprocessors + 1;
+  }
+
+  /// Calls body(n, count) for orders 1 to 40, in runs that end part-way, and for `larger` orders
+  /// both in a crowd and in a pair. Host views reach the same kernels, and take fewer sizes.
+  template <typename Body>
+  void for_each_size(std::initializer_list<Index> larger, Body body) {
+    const bool on_gpu = placement() == Placement::device;
+    const auto run = [&](Index n, Index count) {
+      SCOPED_TRACE(describe("seed", random.seed(), "n", n, "count", count));
+      body(n, count);
+    };
+    for (Index n = 1; n <= 40; n += on_gpu ? 1 : 13) {
+      run(n, crowd() * std::max<Index>(1, 48 / (n + 2)) + random.between(0, 3));
+    }
+    for (const Index n : larger) {
+      if (n < (on_gpu ? 150 : 70) || (on_gpu && has_real_gpu())) {
+        run(n, crowd());
+        run(n, 2);
+      }
+    }
+  }
+
+  /// `count` members, or at times one for all to share.
+  template <typename Make>
+  auto inputs(Index count, Make make) {
+    return make_members(random.between(0, 4) == 0 ? 1 : count, make);
+  }
+
+  template <typename T>
+  Members<T> matrices(Index count, Index rows, Index cols) {
+    return make_members(count, [&] { return random.matrix<T>(rows, cols); });
+  }
+
+  template <typename T>
+  static Guarded<T> place_all(const Members<T>& members, Layout layout) {
+    return {ctx(), placement(), members, layout};
+  }
+
+  template <typename T>
+  void check_gemm(Index m, Index n, Index k, Index count, bool dense_only) {
+    SCOPED_TRACE(describe("shape", m, n, k));
+    const auto layout = [&] { return dense_only ? dense : batch_layout(random); };
+    const T beta = random.pick<T>({0, 0, 1, -0.5});
+    const auto a = inputs(count, [&] { return random.matrix<T>(m, k); });
+    const auto b = inputs(count, [&] { return random.matrix<T>(k, n); });
+    const auto c = beta == 0 ? Members<T>(count, {m, n, nan<T>}) : matrices<T>(count, m, n);
+    auto as = place_all(a, layout());
+    auto bs = place_all(b, layout());
+    auto cs = place_all(c, layout());
+    in_memory(placement(), [&](auto in) {
+      gemm(ctx(), 1.5, shared_by(count, as.batch(in)), shared_by(count, bs.batch(in)), beta,
+           cs.batch(in));
+    });
+    const auto got = cs.read_all();
+    for (Index i = 0; i < count; ++i) {
+      ASSERT_TRUE(close(got[i], product<T>(1.5, member(a, i), member(b, i), beta, c[i]))) << i;
+    }
+  }
+
+  /// Factors in place, and returns each info.
+  template <typename T>
+  static std::vector<int> factor(Uplo uplo, Guarded<T>& a, Index count) {
+    auto info = place(Dense<int>(count, 1, -7));
+    in_memory(placement(), [&](auto in) { potrf(ctx(), uplo, a.batch(in), info.data()); });
+    const Dense<int> got = info.read();
+    return {got.data(), got.data() + count};
+  }
+
+  Uplo any_uplo() { return random.pick({Uplo::lower, Uplo::upper}); }
+};
+INSTANTIATE_SETTINGS(Batched, every_placement());
+
+TEST_P(Batched, GemmIsRightAtEverySize) {
+  typed([&]<typename T>(T) {
+    for_each_size({64, 65, 129}, [&](Index n, Index count) {
+      check_gemm<T>(n, n, n, count, n <= 40);
+      const Index multiple = random.pick<Index>({1, 1, 4});
+      const auto other = [&] {
+        return round_up(random.between(1, std::min<Index>(n + 3, 40)), multiple);
+      };
+      const Index cols = other();
+      check_gemm<T>(n, cols, other(), count, false);
+    });
+    check_gemm<T>(1, 1, 700, crowd(), false);
+    check_gemm<T>(700, 2, 1, crowd(), false);
+  });
+}
+
+TEST_P(Batched, GemvIsRightAtEverySize) {
+  typed([&]<typename T>(T) {
+    for_each_size({70, 140}, [&](Index m, Index count) {
+      const Index n = random.coin() ? m : random.between(1, 40);
+      const T beta = random.pick<T>({0, 2});
+      const auto a = inputs(count, [&] { return random.matrix<T>(m, n); });
+      const auto x = inputs(count, [&] { return random.matrix<T>(n, 1); });
+      const auto y = beta == 0 ? Members<T>(count, {m, 1, nan<T>}) : matrices<T>(count, m, 1);
+      const auto place_vectors = [&](const Members<T>& members) {
+        const auto inc = random.pick<Index>({1, 1, 1, 3, -1, -2});
+        return Guarded<T>::vectors(ctx(), placement(), members, inc, batch_layout(random));
+      };
+      auto as = place_all(a, batch_layout(random));
+      auto xs = place_vectors(x);
+      auto ys = place_vectors(y);
+      in_memory(placement(), [&](auto in) {
+        gemv(ctx(), -1, shared_by(count, as.batch(in)), shared_by(count, xs.vector_batch(in)), beta,
+             ys.vector_batch(in));
+      });
+      const auto got = ys.read_all();
+      for (Index i = 0; i < count; ++i) {
+        ASSERT_TRUE(close(got[i], product<T>(-1, member(a, i), member(x, i), beta, y[i]))) << i;
+      }
+    });
+  });
+}
+
+TEST_P(Batched, SyrkIsRightAtEverySize) {
+  typed([&]<typename T>(T) {
+    for_each_size({66, 130}, [&](Index n, Index count) {
+      const Index k = random.coin() ? n : random.between(1, 20);
+      const Uplo uplo = any_uplo();
+      const T beta = random.pick<T>({0, -1});
+      const auto a = inputs(count, [&] { return random.matrix<T>(n, k); });
+      const auto c = matrices<T>(count, n, n);
+      auto as = place_all(a, batch_layout(random));
+      auto cs = place_all(c, batch_layout(random));
+      in_memory(placement(), [&](auto in) {
+        syrk(ctx(), uplo, 2, shared_by(count, as.batch(in)), beta, cs.batch(in));
+      });
+      const auto got = cs.read_all();
+      for (Index i = 0; i < count; ++i) {
+        const Expected expected = product<T>(2, member(a, i), member(a, i).t(), beta, c[i]);
+        ASSERT_TRUE(close(got[i], expected, fill_of(uplo))) << i;
+        ASSERT_TRUE(same_outside(uplo, got[i], c[i])) << i;
+      }
+    });
+  });
+}
+
+TEST_P(Batched, TrsmIsRightAtEverySize) {
+  typed([&]<typename T>(T) {
+    for_each_size({64, 65, 97, 131, 200}, [&](Index n, Index count) {
+      const auto sides = random.pick<Index>({1, 3, std::min<Index>(n, 40), 37});
+      const Side side = random.pick({Side::left, Side::right});
+      const Uplo uplo = any_uplo();
+      const Diag diag = random.pick({Diag::non_unit, Diag::unit});
+      SCOPED_TRACE(describe(side, uplo, diag, "right-hand sides", sides));
+      const bool left = side == Side::left;
+      const auto a = inputs(count, [&] { return random.triangular<T>(n, uplo, diag); });
+      const auto b = matrices<T>(count, left ? n : sides, left ? sides : n);
+      auto as = place_all(a, batch_layout(random));
+      auto bs = place_all(b, batch_layout(random));
+      in_memory(placement(), [&](auto in) {
+        trsm(ctx(), side, uplo, diag, -2, shared_by(count, as.batch(in)), bs.batch(in));
+      });
+      const auto x = bs.read_all();
+      for (Index i = 0; i < count; ++i) {
+        const Dense<T> whole = member(a, i).triangular(uplo, diag);
+        ASSERT_TRUE(left ? solves<T>(whole, x[i], -2, b[i])
+                         : solves<T>(whole.t(), x[i].t(), -2, b[i].t()))
+            << i;
+      }
+    });
+  });
+}
+
+TEST_P(Batched, CholeskyIsRightAtEverySize) {
+  typed([&]<typename T>(T) {
+    for_each_size({63, 64, 65, 130, 256}, [&](Index n, Index count) {
+      const Uplo uplo = any_uplo();
+      const auto sides = random.pick<Index>({1, 2, 7, 35});
+      SCOPED_TRACE(describe(uplo, "right-hand sides", sides));
+      const auto a = make_members(
+          count, [&] { return random.positive_definite<T>(n).part(fill_of(uplo), nan<T>); });
+      const auto b = matrices<T>(count, n, sides);
+      auto as = place_all(a, batch_layout(random));
+      auto bs = place_all(b, batch_layout(random));
+      ASSERT_EQ(factor(uplo, as, count), std::vector<int>(count, 0));
+      in_memory(placement(), [&](auto in) { potrs(ctx(), uplo, as.batch(in), bs.batch(in)); });
+      const auto l = as.read_all();
+      const auto x = bs.read_all();
+      for (Index i = 0; i < count; ++i) {
+        ASSERT_TRUE(factors(uplo, l[i], a[i])) << i;
+        ASSERT_TRUE(same_outside(uplo, l[i], a[i])) << i;
+        ASSERT_TRUE(solves_definite(a[i].symmetric(uplo), x[i], b[i])) << i;
+      }
+    });
+  });
+}
+
+TEST_P(Batched, PotrfReportsEachFirstFailureAndSparesTheRest) {
+  typed([&]<typename T>(T) {
+    for_each_size({64, 100}, [&](Index n, Index count) {
+      const Uplo uplo = any_uplo();
+      Members<T> a(count, Dense<T>::identity(n, 4));
+      std::vector<int> expected(count, 0);
+      for (Index i = 1; i < count; i += 2) {
+        const Index pivot = random.between(0, n - 1);
+        a[i](n - 1, n - 1) = -1;
+        if (pivot > 0 && random.coin()) {
+          a[i](pivot, 0) = a[i](0, pivot) = nan<T>;
+        } else {
+          a[i](pivot, pivot) = random.pick<T>({0, -1, nan<T>});
+        }
+        expected[i] = static_cast<int>(pivot) + 1;
+      }
+      auto as = place_all(a, batch_layout(random));
+      ASSERT_EQ(factor(uplo, as, count), expected);
+      const auto l = as.read_all();
+      for (Index i = 0; i < count; i += 2) {
+        ASSERT_TRUE(same(l[i], Dense<T>::identity(n, 2))) << i;
+      }
+    });
+  });
+}
+
+TEST_P(Batched, PotrfGivesKnownResults) {
+  typed([&]<typename T>(T) {
+    auto pair = place_all(Members<T>(2, Dense<T>::of({{4, 2}, {0, 10}})), dense);
+    EXPECT_EQ(factor(Uplo::upper, pair, 2), (std::vector{0, 0}));
+    EXPECT_TRUE(same(pair.read_all()[1], Dense<T>::of({{2, 1}, {0, 3}})));
+
+    auto ones = place_all(Members<T>(2, {2, 2, 1}), dense);
+    EXPECT_EQ(factor(Uplo::lower, ones, 2), (std::vector{2, 2}));
+
+    const Dense<T> minima(40, 40, [](Index i, Index j) { return std::min(i, j) + 1; });
+    auto upper = place_all(Members<T>(2, minima.part(Fill::upper, nan<T>)), {});
+    EXPECT_EQ(factor(Uplo::upper, upper, 2), (std::vector{0, 0}));
+    EXPECT_TRUE(same(upper.read_all()[1], Dense<T>(40, 40, 1).part(Fill::upper, nan<T>)));
+
+    auto twice_bad = Dense<T>::identity(300);
+    twice_bad(199, 199) = twice_bad(249, 249) = -1;
+    auto large = place_all(Members<T>{Dense<T>::identity(300), twice_bad}, {});
+    EXPECT_EQ(factor(Uplo::lower, large, 2), (std::vector{0, 200}));
+  });
+}
+
+TEST_P(Batched, ZeroScalarsAndEmptySizesFollowTheReference) {
+  typed([&]<typename T>(T) {
+    in_memory(placement(), [&](auto in) {
+      const Index count = crowd();
+      const auto filled = [&](Index rows, Index cols, T value) {
+        return place_all(Members<T>(count, {rows, cols, value}), {});
+      };
+      const auto holds = [](Guarded<T>& operand, T value) {
+        const Dense<T> last = operand.read_all().back();
+        return same(last, Dense<T>(last.rows(), last.cols(), value));
+      };
+      auto nans = filled(2, 2, nan<T>);
+      auto no_columns = filled(2, 0, 0);
+      auto c = filled(2, 2, 3);
+      gemm(ctx(), 0, nans.batch(in), nans.batch(in), 2, c.batch(in));
+      EXPECT_TRUE(holds(c, 6));
+      gemm(ctx(), 1, no_columns.batch(in), transposed(no_columns.batch(in)), 2, c.batch(in));
+      EXPECT_TRUE(holds(c, 12));
+      gemm(ctx(), 1, batch(nans.view(in), 4, 0), batch(nans.view(in), 4, 0), 0,
+           batch(c.view(in), 4, 0));
+      EXPECT_TRUE(holds(c, 12));
+      trsm(ctx(), Side::left, Uplo::lower, Diag::non_unit, 0, nans.batch(in), c.batch(in));
+      EXPECT_TRUE(holds(c, 0));
+
+      auto nothing = filled(0, 1, 0);
+      auto x = filled(2, 1, nan<T>);
+      auto y = filled(2, 1, 3);
+      gemv(ctx(), 1, no_columns.batch(in), nothing.vector_batch(in), 2, y.vector_batch(in));
+      EXPECT_TRUE(holds(y, 3));
+      gemv(ctx(), 0, nans.batch(in), x.vector_batch(in), 2, y.vector_batch(in));
+      EXPECT_TRUE(holds(y, 6));
+
+      auto empty = filled(0, 0, 0);
+      EXPECT_EQ(factor(Uplo::lower, empty, count), std::vector<int>(count, 0));
+    });
+  });
+}
+
+TEST_P(Batched, EveryOneOfManyMembersIsComputed) {
+  typed([&]<typename T>(T) {
+    constexpr Index count = 65537;
+    auto a = place(Dense<T>(1, count, [](Index, Index j) { return j; }), dense);
+    auto two = place(Dense<T>(1, 1, 2));
+    auto c = place(Dense<T>(1, count, nan<T>), dense);
+    in_memory(placement(), [&](auto in) {
+      gemm(ctx(), 1, batch(a.view(in).block(0, 0, 1, 1), 1, count), batch(two.view(in), 0, count),
+           0, batch(c.view(in).block(0, 0, 1, 1), 1, count));
+    });
+    EXPECT_TRUE(same(c.read(), Dense<T>(1, count, [](Index, Index j) { return 2 * j; })));
+  });
+}
+
+// The row blocks of one tall matrix are members that interleave, here taken from the last up.
+TEST_P(Batched, MembersMayInterleaveAndRunBackwards) {
+  typed([&]<typename T>(T) {
+    for (const Index n : {3, 8}) {
+      const Index count = 3 * crowd();
+      const auto a = random.matrix<T>(n * count, n);
+      const auto b = random.matrix<T>(n, n);
+      auto as = place(a, dense);
+      auto bs = place(b);
+      auto cs = place(Dense<T>(n * count, n, nan<T>), dense);
+      in_memory(placement(), [&](auto in) {
+        const auto blocks = [&](Guarded<T>& tall) {
+          return batch(tall.view(in).block(n * (count - 1), 0, n, n), -n, count);
+        };
+        gemm(ctx(), 1, blocks(as), batch(bs.view(in), 0, count), 0, blocks(cs));
+      });
+      EXPECT_TRUE(close(cs.read(), product(a, b)));
+    }
+  });
+}
+
+TEST_P(Batched, MisuseIsRefusedAndNothingIsWritten) {
+  typed([&]<typename T>(T) {
+    in_memory(placement(), [&](auto in) {
+      auto a = place_all(matrices<T>(3, 4, 4), dense);
+      auto c = place_all(matrices<T>(3, 4, 4), dense);
+      auto info = place(Dense<int>(3, 1, -7));
+      const auto as = a.batch(in);
+      for (const Index stride : {0, 15}) {
+        const auto cs = batch(c.view(in), stride, 3);
+        const auto ys = batch(c.view(in).column(0), stride / 5, 3);
+        const auto xs = batch(a.view(in).column(0), 4, 3);
+        EXPECT_TRUE(refuses([&] { gemm(ctx(), 1, as, as, 0, cs); }, {"gemm", "overlap"}));
+        EXPECT_TRUE(refuses([&] { gemv(ctx(), 1, as, xs, 0, ys); }, {"gemv", "overlap"}));
+        EXPECT_TRUE(refuses([&] { syrk(ctx(), Uplo::lower, 1, as, 0, cs); }, {"syrk", "overlap"}));
+        EXPECT_TRUE(refuses([&] { trsm(ctx(), Side::left, Uplo::lower, Diag::unit, 1, as, cs); },
+                            {"trsm", "overlap"}));
+        EXPECT_TRUE(refuses([&] { potrf(ctx(), Uplo::lower, cs, info.data()); }, {"overlap"}));
+        EXPECT_TRUE(refuses([&] { potrs(ctx(), Uplo::lower, as, cs); }, {"potrs", "overlap"}));
+      }
+      EXPECT_TRUE(refuses([&] { gemm(ctx(), 1, as, as, 0, batch(c.view(in), 16, 2)); }, {"count"}));
+      EXPECT_TRUE(
+          refuses([&] { potrf(ctx(), Uplo::lower, c.batch(in), nullptr); }, {"info", "null"}));
+      EXPECT_TRUE(c.unchanged());
+      EXPECT_TRUE(info.unchanged());
+    });
+  });
+}
+
+TEST(BatchedOnDevice, AGraphReplaysOnNewData) {
+  SKIP_WITHOUT_GPU();
+  Context& ctx = context();
+  for (const Index n : {5, 70}) {
+    constexpr Index count = 6;
+    const auto one = [&](float scale) {
+      return Guarded<float>(ctx, Placement::device, Dense<float>::identity(n, scale));
+    };
+    const Members<float> unset(count, {n, n, nan<float>});
+    auto a = one(1);
+    Guarded<float> l(ctx, Placement::device, unset);
+    Guarded<float> x(ctx, Placement::device, unset);
+    Guarded<int> info(ctx, Placement::device, Dense<int>(count, 1, -7));
+    const auto as = batch(a.view(on_device), 0, count);
+    // X = (A Aᵀ)⁻¹ A⁻¹ A A = A⁻¹
+    const auto invert = [&] {
+      syrk(ctx, Uplo::lower, 1, as, 0, l.batch(on_device));
+      potrf(ctx, Uplo::lower, l.batch(on_device), info.data());
+      gemm(ctx, 1, as, as, 0, x.batch(on_device));
+      trsm(ctx, Side::left, Uplo::upper, Diag::non_unit, 1, as, x.batch(on_device));
+      potrs(ctx, Uplo::lower, l.batch(on_device), x.batch(on_device));
+    };
+    invert();
+    const Graph graph(ctx, invert);
+    a.write(Dense<float>::identity(n, 4));
+    info.write(Dense<int>(count, 1, -7));
+    graph.launch();
+    EXPECT_TRUE(same(x.read_all().back(), Dense<float>::identity(n, 0.25)));
+    EXPECT_TRUE(same(info.read(), Dense<int>(count, 1, 0)));
+  }
+}
+
+TEST(BatchedOnDevice, OffsetsHave64Bits) {
+  SKIP_WITHOUT_REAL_GPU();
+  constexpr Index n = 4;
+  constexpr Index stride = Index{1} << 23;
+  constexpr Index count = 300;
+  Context& ctx = context();
+  DeviceMatrix<float> memory(ctx, stride, count);
+  const auto members = batch(DeviceView<float>(memory.data(), n, n), stride, count);
+  Guarded<float> a(ctx, Placement::device, Dense<float>::identity(n, 2));
+  Guarded<float> copies(ctx, Placement::device, Members<float>(count, {n, n, nan<float>}));
+  Guarded<int> info(ctx, Placement::device, Dense<int>(count, 1, -7));
+  const auto as = batch(a.view(on_device), 0, count);
+  gemm(ctx, 1, as, as, 0, members);
+  potrf(ctx, Uplo::lower, members, info.data());
+  gemm(ctx, 1, members, as, 0, copies.batch(on_device));
+  for (const Dense<float>& got : copies.read_all()) {
+    ASSERT_TRUE(same(got, Dense<float>::identity(n, 4)));
+  }
+}
+
+}  // namespace
+}  // namespace hyla::test
