@@ -1,0 +1,36 @@
+# The examples check their own answers: at a small size on the simulated device, and at their usual
+# size on a real GPU.
+set(examples ${PROJECT_SOURCE_DIR}/examples)
+
+foreach(name IN ITEMS solve_spd gaussian_process kalman mri)
+  add_executable(sim_${name})
+  target_link_libraries(sim_${name} PRIVATE ${name}_objects hyla_sim)
+endforeach()
+# This one calls CUDA itself, so it has to share one simulated device with the library.
+add_executable(sim_lattice_boltzmann)
+hyla_simulate(sim_lattice_boltzmann ${examples}/lattice_boltzmann.cu)
+target_link_libraries(sim_lattice_boltzmann PRIVATE hyla_sim_static)
+
+function(hyla_test_example name)
+  set_target_properties(sim_${name} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/sim/bin)
+  add_test(NAME example.${name} COMMAND sim_${name} ${ARGN})
+  set_tests_properties(example.${name} PROPERTIES LABELS "sim;asan" ENVIRONMENT HYLA_OFFLOAD=always)
+endfunction()
+
+hyla_test_example(solve_spd --demo 12)
+hyla_test_example(gaussian_process 150)
+hyla_test_example(kalman 200)
+hyla_test_example(mri 12)
+hyla_test_example(lattice_boltzmann 4)
+
+add_test(NAME example.solve_spd.files
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/solve_spd.sh $<TARGET_FILE:sim_solve_spd>)
+set_tests_properties(example.solve_spd.files PROPERTIES LABELS "sim;asan")
+
+if(TARGET hyla)
+  foreach(name IN ITEMS kalman lattice_boltzmann)
+    add_test(NAME example.${name}.gpu COMMAND ${name})
+    set_tests_properties(example.${name}.gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+  endforeach()
+endif()
