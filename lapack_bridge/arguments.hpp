@@ -1,0 +1,80 @@
+// BLAS and LAPACK arguments: options, as CBLAS numbers them and Fortran spells them, and matrices.
+#pragma once
+
+#include <algorithm>
+#include <type_traits>
+
+#include "core/matrix.hpp"
+
+namespace hyla::bridge {
+
+// An option holds whatever the caller passed, which may be none of its names.
+enum class LayoutOption : int { row_major = 101, column_major = 102 };
+enum class TransOption : int { invalid, no = 111, yes = 112, conjugate = 113 };
+enum class UploOption : int { invalid, upper = 121, lower = 122 };
+enum class DiagOption : int { invalid, non_unit = 131, unit = 132 };
+enum class SideOption : int { invalid, left = 141, right = 142 };
+
+template <typename Option>
+constexpr Option option_from(char letter) {
+  const auto is = [letter](char capital) { return (letter & ~('a' - 'A')) == capital; };
+  using enum TransOption;
+  if constexpr (std::is_same_v<Option, TransOption>) {
+    return is('N') ? no : is('T') ? yes : is('C') ? conjugate : invalid;
+  } else if constexpr (std::is_same_v<Option, UploOption>) {
+    return is('U') ? Option::upper : is('L') ? Option::lower : Option::invalid;
+  } else if constexpr (std::is_same_v<Option, DiagOption>) {
+    return is('N') ? Option::non_unit : is('U') ? Option::unit : Option::invalid;
+  } else {
+    return is('L') ? Option::left : is('R') ? Option::right : Option::invalid;
+  }
+}
+
+/// Turns one call's arguments into hyla's terms, and notes whether all of them are valid. Which
+/// one is not is for the host library to say.
+class Reader {
+ public:
+  explicit Reader(LayoutOption layout)
+      : row_major_(is_first(layout, LayoutOption::row_major, LayoutOption::column_major)) {}
+
+  [[nodiscard]] bool valid() const { return valid_; }
+
+  bool transposed(TransOption trans) {
+    return trans == TransOption::conjugate || is_first(trans, TransOption::yes, TransOption::no);
+  }
+  bool left(SideOption side) { return is_first(side, SideOption::left, SideOption::right); }
+  Diag diag(DiagOption option) {
+    return is_first(option, DiagOption::unit, DiagOption::non_unit) ? Diag::unit : Diag::non_unit;
+  }
+  /// The triangle that `option` names, as seen through a transposition if there is one.
+  Uplo uplo(UploOption option, bool transposed = false) {
+    const bool lower = is_first(option, UploOption::lower, UploOption::upper);
+    return lower != transposed ? Uplo::lower : Uplo::upper;
+  }
+
+  /// The rows×cols matrix that is stored at `data`, or whose transpose is.
+  template <typename T>
+  Matrix<T> matrix(T* data, Index rows, Index cols, Index ld, bool transposed = false) {
+    const bool by_rows = row_major_ != transposed;
+    valid_ &= rows >= 0 && cols >= 0 && ld >= std::max<Index>(1, by_rows ? cols : rows);
+    return by_rows ? column_major(data, cols, rows, ld).t() : column_major(data, rows, cols, ld);
+  }
+
+  /// The n×n matrix at `data`, seen so that the triangle `option` is its lower one.
+  template <typename T>
+  Matrix<T> lower(UploOption option, T* data, Index n, Index ld) {
+    return as_lower(uplo(option), matrix(data, n, n, ld));
+  }
+
+ private:
+  template <typename Option>
+  bool is_first(Option option, Option first, Option second) {
+    valid_ &= option == first || option == second;
+    return option == first;
+  }
+
+  bool valid_ = true;
+  bool row_major_;
+};
+
+}  // namespace hyla::bridge

@@ -1,0 +1,183 @@
+// The routines that hyla takes over. Each is written once, over the integer type I and the
+// precision T, with the by-value arguments of CBLAS; entries.cpp derives the Fortran form. A
+// routine computes nothing: it describes the call.
+#pragma once
+
+#include "arguments.hpp"
+#include "host/lapack.hpp"
+#include "offload/routines.hpp"
+#include "offload/small_call.hpp"
+
+namespace hyla::bridge {
+
+struct Nothing {
+  void operator()() const {}
+};
+
+template <typename Run, typename Amend = Nothing>
+struct Call {
+  bool valid;
+  /// Whether the host library should have the call at once, valid or not.
+  bool small;
+  /// Carries out a valid call.
+  Run run;
+  /// Corrects what the host library has made of a valid call.
+  Amend amend = {};
+};
+
+template <typename... Steps>
+Call(bool, bool, Steps...) -> Call<Steps...>;
+
+inline bool is_small(Index m, Index n, Index k) {
+  return offload::is_small_call(static_cast<double>(m), static_cast<double>(n),
+                                static_cast<double>(k));
+}
+
+/// OpenBLAS's kernels for small matrices form even a product that must not be read.
+template <typename T>
+bool is_small(T alpha, Index m, Index n, Index k) {
+  return alpha != 0 && k != 0 && is_small(m, n, k);
+}
+
+/// A product from the right is one from the left on transposed views.
+template <typename T>
+Matrix<T> from_left(bool left, Matrix<T> matrix) {
+  return left ? matrix : matrix.t();
+}
+
+template <typename I, typename T>
+auto gemm(LayoutOption layout, TransOption transa, TransOption transb, I m, I n, I k, T alpha,
+          const T* pa, I lda, const T* pb, I ldb, T beta, T* pc, I ldc) {
+  Reader read(layout);
+  const auto a = read.matrix(pa, m, k, lda, read.transposed(transa));
+  const auto b = read.matrix(pb, k, n, ldb, read.transposed(transb));
+  const auto c = read.matrix(pc, m, n, ldc);
+  return Call{read.valid(), is_small(alpha, m, n, k),
+              [=](offload::Engine& engine) { offload::gemm(engine, alpha, a, b, beta, c); }};
+}
+
+template <typename I, typename T>
+auto symm(LayoutOption layout, SideOption side, UploOption triangle, I m, I n, T alpha, const T* pa,
+          I lda, const T* pb, I ldb, T beta, T* pc, I ldc) {
+  Reader read(layout);
+  const bool left = read.left(side);
+  const I order = left ? m : n;
+  const Uplo uplo = read.uplo(triangle, !left);
+  const auto a = read.matrix(pa, order, order, lda, !left);
+  const auto b = from_left(left, read.matrix(pb, m, n, ldb));
+  const auto c = from_left(left, read.matrix(pc, m, n, ldc));
+  return Call{read.valid(), is_small(alpha, m, n, order),
+              [=](offload::Engine& engine) { offload::symm(engine, uplo, alpha, a, b, beta, c); }};
+}
+
+template <typename I, typename T>
+auto syrk(LayoutOption layout, UploOption triangle, TransOption trans, I n, I k, T alpha,
+          const T* pa, I lda, T beta, T* pc, I ldc) {
+  Reader read(layout);
+  const Uplo uplo = read.uplo(triangle);
+  const auto a = read.matrix(pa, n, k, lda, read.transposed(trans));
+  const auto c = read.matrix(pc, n, n, ldc);
+  return Call{read.valid(), is_small(alpha, n, n, k),
+              [=](offload::Engine& engine) { offload::syrk(engine, uplo, alpha, a, beta, c); }};
+}
+
+template <typename I, typename T>
+auto syr2k(LayoutOption layout, UploOption triangle, TransOption trans, I n, I k, T alpha,
+           const T* pa, I lda, const T* pb, I ldb, T beta, T* pc, I ldc) {
+  Reader read(layout);
+  const Uplo uplo = read.uplo(triangle);
+  const auto a = read.matrix(pa, n, k, lda, read.transposed(trans));
+  const auto b = read.matrix(pb, n, k, ldb, read.transposed(trans));
+  const auto c = read.matrix(pc, n, n, ldc);
+  return Call{read.valid(), is_small(alpha, n, n, k),
+              [=](offload::Engine& engine) { offload::syr2k(engine, uplo, alpha, a, b, beta, c); }};
+}
+
+/// trmm or trsm, as `Operation` is.
+template <typename I, typename T, auto Operation>
+auto triangular(LayoutOption layout, SideOption side, UploOption triangle, TransOption trans,
+                DiagOption diagonal, I m, I n, T alpha, const T* pa, I lda, T* pb, I ldb) {
+  Reader read(layout);
+  const bool left = read.left(side);
+  const I order = left ? m : n;
+  const bool transposed = read.transposed(trans) == left;
+  const Uplo uplo = read.uplo(triangle, transposed);
+  const Diag diag = read.diag(diagonal);
+  const auto a = read.matrix(pa, order, order, lda, transposed);
+  const auto b = from_left(left, read.matrix(pb, m, n, ldb));
+  return Call{read.valid(), is_small(alpha, m, n, order),
+              [=](offload::Engine& engine) { Operation(engine, uplo, diag, alpha, a, b); }};
+}
+
+template <typename I, typename T>
+auto potrf(LayoutOption layout, UploOption uplo, I n, T* pa, I lda, I* info) {
+  Reader read(layout);
+  const auto a = read.lower(uplo, pa, n, lda);
+  return Call{read.valid(), is_small(n, n, n),
+              [=](offload::Engine& engine) { *info = static_cast<I>(offload::potrf(engine, a)); },
+              [=] { *info = static_cast<I>(host::with_nan_pivots<T>(*info, a.diagonal())); }};
+}
+
+template <typename I, typename T>
+auto potrs(LayoutOption layout, UploOption uplo, I n, I nrhs, const T* pa, I lda, T* pb, I ldb,
+           I* info) {
+  Reader read(layout);
+  const auto factor = read.lower(uplo, pa, n, lda);
+  const auto b = read.matrix(pb, n, nrhs, ldb);
+  return Call{read.valid(), is_small(n, nrhs, n), [=](offload::Engine& engine) {
+                offload::potrs(engine, factor, b);
+                *info = 0;
+              }};
+}
+
+template <typename I, typename T>
+auto potri(LayoutOption layout, UploOption uplo, I n, T* pa, I lda, I* info) {
+  Reader read(layout);
+  const auto factor = read.lower(uplo, pa, n, lda);
+  return Call{read.valid(), is_small(n, n, n), [=](offload::Engine& engine) {
+                *info = static_cast<I>(offload::potri(engine, factor));
+              }};
+}
+
+// The drivers below are never small: they must test the pivots before they overwrite a right-hand
+// side, and the host's own drivers cannot be trusted to.
+
+template <typename I, typename T>
+auto trtrs(LayoutOption layout, UploOption triangle, TransOption trans, DiagOption diagonal, I n,
+           I nrhs, const T* pa, I lda, T* pb, I ldb, I* info) {
+  Reader read(layout);
+  const bool transposed = read.transposed(trans);
+  const Uplo uplo = read.uplo(triangle, transposed);
+  const Diag diag = read.diag(diagonal);
+  const auto a = read.matrix(pa, n, n, lda, transposed);
+  const auto b = read.matrix(pb, n, nrhs, ldb);
+  return Call{read.valid(), false, [=](offload::Engine& engine) {
+                *info = static_cast<I>(offload::trtrs(engine, uplo, diag, a, b));
+              }};
+}
+
+template <typename I, typename T>
+auto posv(LayoutOption layout, UploOption uplo, I n, I nrhs, T* pa, I lda, T* pb, I ldb, I* info) {
+  Reader read(layout);
+  const auto a = read.lower(uplo, pa, n, lda);
+  const auto b = read.matrix(pb, n, nrhs, ldb);
+  return Call{read.valid(), false, [=](offload::Engine& engine) {
+                *info = static_cast<I>(offload::posv(engine, a, b));
+              }};
+}
+
+template <typename I>
+auto dsposv(LayoutOption layout, UploOption uplo, I n, I nrhs, double* pa, I lda, const double* pb,
+            I ldb, double* px, I ldx, double* /*work*/, float* /*swork*/, I* iterations, I* info) {
+  Reader read(layout);
+  const auto a = read.lower(uplo, pa, n, lda);
+  const auto b = read.matrix(pb, n, nrhs, ldb);
+  const auto x = read.matrix(px, n, nrhs, ldx);
+  return Call{read.valid(), false, [=](offload::Engine& engine) {
+                const MixedResult result = offload::posv_mixed(engine, a, b, x);
+                *iterations = result.iterations;
+                *info = static_cast<I>(result.info);
+              }};
+}
+
+}  // namespace hyla::bridge
