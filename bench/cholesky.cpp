@@ -259,8 +259,8 @@ void posv_mixed(Bench& bench) {
            }});
 }
 
-const Variant cpu_panel{"cpu-panel", Math::accurate, static_cast<int>(Panel::cpu)};
-const Variant gpu_panel{"gpu-panel", Math::accurate, static_cast<int>(Panel::gpu)};
+const Variant cpu_panel{"cpu_panel", Math::accurate, static_cast<int>(Panel::cpu)};
+const Variant gpu_panel{"gpu_panel", Math::accurate, static_cast<int>(Panel::gpu)};
 const Variant usual{"", Math::accurate};
 
 std::vector<Case> potrf_cases() {
@@ -304,7 +304,7 @@ const Register timeline_rows({.name = "timeline",
                               .in_float = trace_potrf<float, device>,
                               .in_double = trace_potrf<double, device>});
 
-const Register host_rows({.name = "host-potrf",
+const Register host_rows({.name = "host_potrf",
                           .about = "A = L L' in pageable host memory; cuSOLVER's copies are timed",
                           .dimensions = "n",
                           .operands = Operands::host,
@@ -313,7 +313,7 @@ const Register host_rows({.name = "host-potrf",
                           .in_float = potrf_from_host<float, PageableMatrix<float>>,
                           .in_double = potrf_from_host<double, PageableMatrix<double>>});
 
-const Register pinned_rows({.name = "host-potrf-pinned",
+const Register pinned_rows({.name = "host_potrf_pinned",
                             .about = "A = L L' in pinned host memory; cuSOLVER's copies are timed",
                             .dimensions = "n",
                             .operands = Operands::host_and_gpu,
@@ -321,7 +321,7 @@ const Register pinned_rows({.name = "host-potrf-pinned",
                             .in_float = potrf_from_host<float, PinnedMatrix<float>>,
                             .in_double = potrf_from_host<double, PinnedMatrix<double>>});
 
-const Register capped_rows({.name = "host-potrf-capped",
+const Register capped_rows({.name = "host_potrf_capped",
                             .about = "A = L L' with GPU memory capped at a quarter of the matrix",
                             .dimensions = "n",
                             .operands = Operands::host_and_gpu,
@@ -329,7 +329,7 @@ const Register capped_rows({.name = "host-potrf-capped",
                             .in_double = capped_potrf<double>});
 
 const Register host_timeline_rows(
-    {.name = "host-timeline",
+    {.name = "host_timeline",
      .about = "what the CPU, the copy engines and the GPU do during one potrf of a host matrix",
      .dimensions = "n",
      .operands = Operands::host_and_gpu,

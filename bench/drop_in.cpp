@@ -8,7 +8,8 @@ namespace {
 
 const Library& bridge() {
   static const std::string file =
-      std::filesystem::canonical("/proc/self/exe").parent_path() .parent_path() / "lib/hyla/libblas.so.3";
+      std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() /
+      "lib/hyla/libblas.so.3";
   // OpenBLAS is loaded first, so that its calls to itself stay within it when it is the peer.
   static_cast<void>(openblas());
   static const Library library("hyla's libblas.so.3", file);
@@ -40,7 +41,7 @@ Family rows(const std::string& routine, const std::string& dimensions, const std
   for (const Shape& shape : skinny) {
     cases.push_back({shape, form});
   }
-  return {.name = "drop-in-" + routine,
+  return {.name = "drop_in_" + routine,
           .about = routine + " through hyla's libblas.so.3",
           .dimensions = dimensions,
           .operands = Operands::host,

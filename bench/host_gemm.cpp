@@ -63,7 +63,7 @@ void gemm(Bench& bench) {
   bench.compare(p.trial);
 }
 
-const Register gemm_rows({.name = "host-gemm",
+const Register gemm_rows({.name = "host_gemm",
                           .about = "C = A B in pageable host memory, transfers included",
                           .dimensions = "mnk",
                           .operands = Operands::host,

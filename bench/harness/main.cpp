@@ -117,7 +117,7 @@ int run(const Options& options, std::vector<Job> jobs) {
   }
   if (jobs.empty()) {
     throw Error("these rows need a GPU (" + runner.context().describe() +
-                "); --routines host,drop-in runs without one");
+                "); --routines host,drop_in runs without one");
   }
   const bool json_is_output = options.json == "-";
   std::ofstream file;  // discards what it gets, unless it is opened

@@ -28,7 +28,7 @@ With no options it prints a short table.
 Exit status: 0 if every result is right, 1 if a row is wrong or fails, 2 for bad usage.
 
 Routines, with the form of their sizes. `device` names all that work on GPU memory, and the start
-of a name, such as `host` or `drop-in`, all that share it.
+of a name, such as `host` or `batched`, all that share it.
 )";
 
 Index parse_count(const std::string& flag, const std::string& text, const std::string& whole) {

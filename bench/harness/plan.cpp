@@ -47,7 +47,7 @@ std::set<const Family*> families_called(const std::string& name) {
       return {&family};
     }
     if (name == "device" ? family.operands == Operands::device
-                         : family.name.starts_with(name + "-")) {
+                         : family.name.starts_with(name + "_")) {
       group.insert(&family);
     }
     known.push_back(family.name);

@@ -1,0 +1,42 @@
+# hyla-bench: the harness, and a file for each group of rows. It loads its peers at run time.
+if(NOT HYLA_BENCH)
+  return()
+endif()
+
+option(HYLA_BENCH_SWEEP "Add the gemm tile sweep, whose many kernels are slow to compile" OFF)
+find_package(benchmark REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp harness/*.cpp)
+file(GLOB kernels CONFIGURE_DEPENDS *.cu harness/*.cu)
+if(NOT HYLA_BENCH_SWEEP)
+  list(FILTER sources EXCLUDE REGEX "/sweep[^/]*$")
+  list(FILTER kernels EXCLUDE REGEX "/sweep[^/]*$")
+endif()
+# Tables come in link order, and these lead.
+list(PREPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/level3.cpp ${CMAKE_CURRENT_SOURCE_DIR}/cholesky.cpp)
+list(REMOVE_DUPLICATES sources)
+# Only this file differs between a real and a simulated device.
+set(peers ${CMAKE_CURRENT_SOURCE_DIR}/harness/peers.cpp)
+list(REMOVE_ITEM sources ${peers})
+
+add_library(hyla_bench_headers INTERFACE)
+target_include_directories(hyla_bench_headers INTERFACE .)
+target_link_libraries(hyla_bench_headers INTERFACE hyla_headers benchmark::benchmark)
+
+add_library(hyla_bench_objects OBJECT ${sources})
+target_link_libraries(hyla_bench_objects PRIVATE hyla_bench_headers)
+target_compile_definitions(hyla_bench_objects PRIVATE HYLA_VERSION="${PROJECT_VERSION}")
+# Nothing here is worth a slow build but the loops that make and verify host data.
+target_compile_options(hyla_bench_objects PRIVATE -O1)
+set_source_files_properties(harness/operands.cpp harness/probe.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
+if(TARGET hyla_static)
+  add_executable(hyla-bench ${peers} ${kernels})
+  target_link_libraries(hyla-bench PRIVATE hyla_bench_objects hyla_bench_headers hyla_static)
+  # So that it finds the peers of a toolkit which the loader does not know.
+  set_target_properties(hyla-bench PROPERTIES BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
+endif()
+
+if(HYLA_TESTS)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/bench tests)
+endif()
