@@ -32,6 +32,7 @@ struct Call {
   Index m;
   Index n;
   Index k;
+  Index count = 1;  // of a batch
   Index count = 1;  // of a batch's members
 };
 
