@@ -114,7 +114,9 @@ class Parser {
       line = lower_case(next_line());
     }
     const Fields words = split_fields(std::string_view(line).substr(line.find(mark)));
-    expect(words, 5, "'%%MatrixMarket matrix FORMAT FIELD SYMMETRY'");
+    if (words.size() < 5) {  // any more are a remark
+      fail("expected '%%MatrixMarket matrix FORMAT FIELD SYMMETRY'");
+    }
     const auto require = [&](std::string_view word, const Fields& good, const char* wanted) {
       if (std::find(good.begin(), good.end(), word) == good.end()) {
         fail("the banner says '", word, "', but ", wanted);

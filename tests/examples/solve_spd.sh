@@ -54,6 +54,7 @@ reads "${plain//\\n/\\r\\n}"
 reads "${plain//\\n/\\r}"
 reads "\xef\xbb\xbf${plain%\\n}"
 reads "${plain// /\\t}"
+reads "${plain/symmetric/symmetric (Träger 2)}"
 reads "${plain// /,}"
 reads "${plain// /;}"
 reads "A title\n\n%MATRIXMARKET Matrix Coordinate Real Symmetric\n%\n\n 3 3 5 \n$diagonal\n% x\n$lower\n"
@@ -67,6 +68,7 @@ refuses '\x1f\x8b\x08' 'compressed'
 refuses "$banner coordinate pattern symmetric\n1 1 1\n1 1\n" "line 1: the banner says 'pattern'"
 refuses "$banner coordinate complex hermitian\n1 1 1\n1 1 1 0\n" "'complex'"
 refuses "$banner coordinate real skew-symmetric\n2 2 1\n2 1 1\n" "'skew-symmetric'"
+refuses "$banner coordinate real\n1 1 1\n1 1 1\n" 'line 1: expected'
 refuses "$symmetric" "expected 'ROWS COLUMNS ENTRIES'"
 refuses "${general}3 2 1\n1 1 1\n" 'line 2: the matrix is 3 x 2'
 refuses "${symmetric}4000000000 4000000000 1\n1 1 1\n" 'line 2: the matrix is too large'
