@@ -60,11 +60,9 @@ void record(const Call& call, Place place, std::string_view why) {
   tally(call.routine, call.is_double)[static_cast<int>(place)].fetch_add(1,
                                                                          std::memory_order_relaxed);
   if (runtime::settings().log == runtime::Log::calls) {
-    const std::string batch = call.count != 1 ? " count=" + std::to_string(call.count) : "";
-    std::fprintf(stderr, "hyla: %c%s m=%" PRId64 " n=%" PRId64 " k=%" PRId64 "%s on %s: %.*s\n",
+    std::fprintf(stderr, "hyla: %c%s m=%" PRId64 " n=%" PRId64 " k=%" PRId64 " on %s: %.*s\n",
                  call.is_double ? 'd' : 's', names[static_cast<int>(call.routine)], call.m, call.n,
-                 call.k, batch.c_str(), places[static_cast<int>(place)],
-                 static_cast<int>(why.size()), why.data());
+                 call.k, places[static_cast<int>(place)], static_cast<int>(why.size()), why.data());
   }
 }
 

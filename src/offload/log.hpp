@@ -32,7 +32,6 @@ struct Call {
   Index m;
   Index n;
   Index k;
-  Index count = 1;  // of a batch
   Index count = 1;  // of a batch's members
 };
 
