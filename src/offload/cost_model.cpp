@@ -29,12 +29,11 @@ double core_flops() {
 }
 
 /// Moves a correction towards a measurement. Times are often too long, because of a first use or
-/// another process, and never too short, so it rises by only so much at once.
-void adjust(std::atomic<float>& correction, double assumed, double measured) {
+/// another process, and never too short, so a steep rise needs the previous measurement to agree.
+double adjusted(double assumed, double measured, double previous) {
   constexpr double steepest_rise = 1.5;
-  const double adjusted = measured > assumed ? std::min(measured, steepest_rise * assumed)
-                                             : (assumed + 3 * measured) / 4;
-  correction.store(static_cast<float>(adjusted), std::memory_order_relaxed);
+  return measured > assumed ? std::min(measured, std::max(steepest_rise * assumed, previous))
+                            : (assumed + 3 * measured) / 4;
 }
 
 }  // namespace
@@ -121,8 +120,8 @@ struct CostModel::Work {
 double CostModel::correction(const Work& work, bool on_gpu) const {
   const Experience& known = experience_[work.family];
   const int side = on_gpu ? 1 : 0;
-  const float exact = known.of_kind[work.size][work.shape][side].load(std::memory_order_relaxed);
-  const float overall = known.overall[side].load(std::memory_order_relaxed);
+  const double exact = known.of_kind[work.size][work.shape][side].correction;
+  const double overall = known.overall[side];
   return exact > 0 ? exact : overall > 0 ? overall : 1;
 }
 
@@ -141,19 +140,20 @@ CostModel::Estimate CostModel::estimate(const Call& call, const Machine& machine
 void CostModel::learn(const Call& call, const Machine& machine, bool on_gpu, double seconds) {
   const Work work(call);
   Experience& known = experience_[work.family];
-  Corrections& corrections = known.of_kind[work.size][work.shape];
+  auto& sides = known.of_kind[work.size][work.shape];
   const int side = on_gpu ? 1 : 0;
   const double measured = seconds / work.seconds(machine, on_gpu);
-  adjust(corrections[side], correction(work, on_gpu), measured);
+  const double updated =
+      adjusted(correction(work, on_gpu), measured, sides[side].latest.exchange(measured));
+  sides[side].correction = updated;
   if (work.shape == shapes - 1) {
-    known.overall[side].store(corrections[side], std::memory_order_relaxed);
+    known.overall[side] = updated;
   }
 
   // Bad news about the other side fades, so that it is tried again once in a long while.
   constexpr double fading = 0.997;
-  const double other = correction(work, !on_gpu);
-  if (other > 1) {
-    corrections[1 - side].store(static_cast<float>(other * fading), std::memory_order_relaxed);
+  if (const double other = correction(work, !on_gpu); other > 1) {
+    sides[1 - side].correction = other * fading;
   }
 
   if (machine.gpu == nullptr) {

@@ -37,11 +37,15 @@ class CostModel {
   static constexpr int sizes = 32;
   static constexpr int shapes = 5;
 
-  /// Measured time over the formula's, on the CPU and on the GPU; 0 until there is a measurement.
-  using Corrections = std::array<std::atomic<float>, 2>;
+  /// Ratios of the real time to the formula's; 0 until there is a measurement.
+  struct Record {
+    std::atomic<double> correction;
+    std::atomic<double> latest;
+  };
+  /// Each pair is for the CPU and the GPU.
   struct Experience {
-    std::array<std::array<Corrections, shapes>, sizes> of_kind;
-    Corrections overall;  // from large, square calls, for kinds not yet seen
+    std::array<std::array<std::array<Record, 2>, shapes>, sizes> of_kind;
+    std::array<std::atomic<double>, 2> overall;  // from large, square calls, for kinds not yet seen
   };
   struct Work;
 

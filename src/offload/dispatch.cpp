@@ -125,8 +125,7 @@ Place attempt(Engine& engine, const std::function<void(Pipeline&)>& on_gpu, std:
   const FlagsKept flags;
   bool delivered = false;
   try {
-    const Lease lease(engine);
-    Pipeline pipeline(*lease, engine.offload == Offload::always);
+    Pipeline pipeline(engine);
     try {
       on_gpu(pipeline);
       pipeline.drain();

@@ -13,12 +13,16 @@ namespace hyla::offload {
 
 class Station;
 
+constexpr Index largest_chunk_bytes = 2 << 20;
+
 /// Constructing one is cheap and touches no CUDA. Any number of threads may pass one engine to the
 /// routines on host memory at once; its own methods serve one thread at a time.
 class Engine {
  public:
   Offload offload = runtime::settings().offload;
   Math math = runtime::settings().math;
+  /// The most that crosses the bus at a time.
+  Index chunk_bytes = largest_chunk_bytes;
 
   /// The queues for calls on device memory, opened on first use and set to `math`. Use them inside
   /// a DeviceScope. Throws GpuError, saying why, if there is no GPU.

@@ -20,7 +20,7 @@ Lane::Buffer& buffer_for(Lane& lane, std::uint64_t chunk) {
 /// Where a chunk shaped like `shape` lies in a pinned buffer.
 Bytes staged(Lane::Buffer& buffer, Bytes shape) {
   if (!buffer.memory) {
-    buffer.memory = runtime::allocate_pinned(Lane::chunk_bytes);
+    buffer.memory = runtime::allocate_pinned(largest_chunk_bytes);
   }
   return {static_cast<char*>(buffer.memory.get()), shape.rows, shape.cols, shape.row_step,
           shape.rows * shape.row_step};
@@ -43,7 +43,9 @@ bool is_pinned(Bytes host) {
 }  // namespace
 
 std::span<char> Pipeline::reserve(std::size_t wanted, std::size_t needed) {
-  needed = insist_ ? needed : std::max(needed, std::min(wanted, worthwhile_bytes));
+  if (engine_.offload != Offload::always) {
+    needed = std::max(needed, std::min(wanted, worthwhile_bytes));
+  }
   const std::span<char> memory = station_.reserve(std::max(wanted, needed));
   if (memory.size() < needed) {
     throw runtime::OutOfMemory(
@@ -64,7 +66,7 @@ std::vector<Pipeline::Chunk> Pipeline::chunks_of(const Route& route, bool may_be
     fail(error.what());
   }
   std::vector<Chunk> chunks;
-  for (const Patch& part : cut(whole, Lane::chunk_bytes / route.host.row_step)) {
+  for (const Patch& part : cut(whole, engine_.chunk_bytes / route.host.row_step)) {
     chunks.push_back({.host = part.of(route.host),
                       .device = route.device.block(part.row - whole.row, part.col - whole.col,
                                                    part.rows, part.cols),

@@ -39,8 +39,8 @@ struct Delivery {
 
 class Pipeline {
  public:
-  /// `insist` says to use the GPU even with so little memory that the CPU would be faster.
-  Pipeline(Station& station, bool insist) : station_(station), insist_(insist) {}
+  /// Waits for its turn at the GPU. Throws GpuError if there is none.
+  explicit Pipeline(Engine& engine) : engine_(engine), lease_(engine), station_(*lease_) {}
   ~Pipeline() { halt(); }
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
@@ -141,8 +141,9 @@ class Pipeline {
   void fail(const std::string& why);
   void halt() noexcept;
 
+  const Engine& engine_;
+  Lease lease_;
   Station& station_;
-  bool insist_;
   Track<Chunk> uploads_;  // into pinned memory, then over the bus
   Track<Computation> computations_;
   Track<Chunk> downloads_;  // over the bus, then out of pinned memory

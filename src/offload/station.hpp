@@ -19,7 +19,6 @@ namespace hyla::offload {
 /// One direction of the bus: a stream, and a ring of pinned buffers that chunks pass through.
 struct Lane {
   static constexpr std::size_t depth = 8;
-  static constexpr Index chunk_bytes = 2 << 20;
 
   struct Buffer {
     runtime::Allocation memory{nullptr, nullptr};  // allocated on first use

@@ -38,8 +38,7 @@ void transfer(Engine& engine, In<T> from, Matrix<T> to, List list) {
   }
   from.count = to.count;
   merge_members(from, to);
-  const Lease lease(engine);
-  Pipeline pipeline(*lease, true);
+  Pipeline pipeline(engine);
   for (Index index = 0; index < to.count; ++index) {
     list(pipeline, from.member(index), to.member(index));
   }

@@ -1,0 +1,205 @@
+// One checked call of any routine on host memory, with random layouts and options.
+#pragma once
+
+#include <array>
+
+#include "offload/log.hpp"
+#include "offload/routines.hpp"
+#include "offload/station.hpp"
+#include "runtime/memory.hpp"
+#include "support/support.hpp"
+
+namespace hyla::test {
+
+using offload::Routine;
+
+constexpr std::array every_routine{Routine::gemm,  Routine::symm,  Routine::syrk,
+                                   Routine::syr2k, Routine::trmm,  Routine::trsm,
+                                   Routine::trtrs, Routine::potrf, Routine::potrs,
+                                   Routine::posv,  Routine::potri, Routine::posv_mixed};
+
+inline offload::Engine forced_engine() {
+  offload::Engine engine;
+  engine.offload = Offload::always;
+  return engine;
+}
+
+/// Caps GPU memory at `bytes` beyond what other contexts hold, for a scope.
+class Cap {
+ public:
+  explicit Cap(std::size_t bytes) {
+    runtime::set_memory_cap(runtime::memory_in_use() + bytes);
+    runtime::take_memory_peak();
+  }
+  ~Cap() { runtime::set_memory_cap(before_); }
+  Cap(const Cap&) = delete;
+  Cap& operator=(const Cap&) = delete;
+
+ private:
+  std::size_t before_ = runtime::memory_cap();
+};
+
+class Offloading : public testing::Test {
+ protected:
+  void SetUp() override {
+    SKIP_WITHOUT_GPU();
+    // An earlier test's tiles may still be held, and would count as other contexts' memory.
+    const std::size_t cap = runtime::memory_cap();
+    runtime::set_memory_cap(0);
+    { const offload::Lease tidies_up(engine); }
+    runtime::set_memory_cap(cap);
+  }
+
+  offload::Engine engine = forced_engine();
+};
+
+template <typename T>
+class Exercise {
+ public:
+  /// The result is m×n, or m×m where it is symmetric; k is used where it is free.
+  Exercise(offload::Engine& engine, std::uint64_t seed, Index m, Index n, Index k)
+      : engine_(engine), random_(seed), m_(m), n_(n), k_(k) {}
+
+  void run(Routine routine) {
+    SCOPED_TRACE(describe("routine", static_cast<int>(routine), "bytes", sizeof(T), "seed",
+                          random_.seed(), "shape", m_, n_, k_));
+    switch (routine) {
+      case Routine::gemm:
+      case Routine::symm:
+        return multiply(routine);
+      case Routine::syrk:
+      case Routine::syr2k:
+        return update(routine);
+      case Routine::trmm:
+      case Routine::trsm:
+      case Routine::trtrs:
+        return triangular(routine);
+      case Routine::potri:
+        return invert();
+      default:
+        return cholesky(routine);
+    }
+  }
+
+ private:
+  Guarded<T> place(const Dense<T>& values) {
+    return {idle_, Placement::cpu, values, random_.layout()};
+  }
+  Dense<T> any(Index rows, Index cols) { return random_.template matrix<T>(rows, cols); }
+
+  void multiply(Routine routine) {
+    const bool general = routine == Routine::gemm;
+    const Dense<T> a = general ? any(m_, k_) : any(m_, m_).part(fill_of(uplo_), nan<T>);
+    const Dense<T> b = any(a.cols(), n_);
+    const Dense<T> c = beta_ == 0 ? Dense<T>(m_, n_, nan<T>) : any(m_, n_);
+    Guarded<T> ga = place(a);
+    Guarded<T> gb = place(b);
+    Guarded<T> gc = place(c);
+    general ? offload::gemm(engine_, alpha, ga.matrix(), gb.matrix(), beta_, gc.matrix())
+            : offload::symm(engine_, uplo_, alpha, ga.matrix(), gb.matrix(), beta_, gc.matrix());
+    EXPECT_TRUE(close(gc.read(), product(alpha, general ? a : a.symmetric(uplo_), b, beta_, c)));
+    EXPECT_TRUE(ga.unchanged() && gb.unchanged());
+  }
+
+  void update(Routine routine) {
+    const bool single = routine == Routine::syrk;
+    const Dense<T> a = any(m_, k_);
+    const Dense<T> b = single ? a : any(m_, k_);
+    const Dense<T> c = any(m_, m_);
+    Guarded<T> ga = place(a);
+    Guarded<T> gb = place(b);
+    Guarded<T> gc = place(c);
+    single ? offload::syrk(engine_, uplo_, alpha, ga.matrix(), beta_, gc.matrix())
+           : offload::syr2k(engine_, uplo_, alpha, ga.matrix(), gb.matrix(), beta_, gc.matrix());
+    const auto joined = [&](const Dense<T>& left, const Dense<T>& right) {
+      return Dense<T>(m_, single ? k_ : 2 * k_,
+                      [&](Index i, Index j) { return j < k_ ? left(i, j) : right(i, j - k_); });
+    };
+    EXPECT_TRUE(
+        close(gc.read(), product(alpha, joined(a, b), joined(b, a).t(), beta_, c), fill_of(uplo_)));
+    EXPECT_TRUE(same_outside(uplo_, gc.read(), c));
+  }
+
+  void triangular(Routine routine) {
+    const Diag diag = random_.pick({Diag::unit, Diag::non_unit});
+    const Dense<T> a = random_.template triangular<T>(m_, uplo_, diag);
+    const Dense<T> b = any(m_, n_);
+    Guarded<T> ga = place(a);
+    Guarded<T> gb = place(b);
+    if (routine == Routine::trmm) {
+      offload::trmm(engine_, uplo_, diag, alpha, ga.matrix(), gb.matrix());
+      EXPECT_TRUE(close(gb.read(), product(alpha, a.triangular(uplo_, diag), b, T{0}, b)));
+    } else if (routine == Routine::trsm) {
+      offload::trsm(engine_, uplo_, diag, alpha, ga.matrix(), gb.matrix());
+      EXPECT_TRUE(solves(a.triangular(uplo_, diag), gb.read(), alpha, b));
+    } else {
+      EXPECT_EQ(offload::trtrs(engine_, uplo_, diag, ga.matrix(), gb.matrix()), 0);
+      EXPECT_TRUE(solves(a.triangular(uplo_, diag), gb.read(), T{1}, b));
+    }
+  }
+
+  void cholesky(Routine routine) {
+    const Dense<T> a = random_.template positive_definite<T>(m_);
+    const Dense<T> b = any(m_, n_);
+    Dense<T> given = a.part(Fill::lower, nan<T>);
+    if (routine == Routine::potrs) {
+      reference_potrf(Uplo::lower, given);
+    }
+    Guarded<T> ga = place(given);
+    Guarded<T> gx = place(b);
+    bool factored = true;
+    if (routine == Routine::potrf) {
+      EXPECT_EQ(offload::potrf(engine_, ga.matrix()), 0);
+    } else if (routine == Routine::potrs) {
+      offload::potrs(engine_, ga.matrix(), gx.matrix());
+    } else if (routine == Routine::posv) {
+      EXPECT_EQ(offload::posv(engine_, ga.matrix(), gx.matrix()), 0);
+    } else if constexpr (std::is_same_v<T, double>) {
+      Guarded<T> gb = place(b);
+      gx.write(Dense<T>(m_, n_, nan<T>));
+      const MixedResult result =
+          offload::posv_mixed(engine_, ga.matrix(), gb.matrix(), gx.matrix());
+      EXPECT_EQ(result.info, 0);
+      factored = result.iterations < 0;
+    }
+    EXPECT_TRUE(factored ? factors(Uplo::lower, ga.read(), a) : same(ga.read(), given));
+    EXPECT_TRUE(same_outside(Uplo::lower, ga.read(), given));
+    EXPECT_TRUE(routine == Routine::potrf || solves_definite(a, gx.read(), b));
+  }
+
+  void invert() {
+    const Dense<T> a = random_.template positive_definite<T>(m_);
+    Dense<T> factor = a.part(Fill::lower, nan<T>);
+    reference_potrf(Uplo::lower, factor);
+    Guarded<T> ga = place(factor);
+    EXPECT_EQ(offload::potri(engine_, ga.matrix()), 0);
+    EXPECT_TRUE(solves_definite(a, ga.read().symmetric(Uplo::lower), Dense<T>::identity(m_)));
+    EXPECT_TRUE(same_outside(Uplo::lower, ga.read(), factor));
+  }
+
+  static constexpr T alpha = 0.75;
+
+  offload::Engine& engine_;
+  Context idle_;
+  Random random_;
+  Index m_;
+  Index n_;
+  Index k_;
+  Uplo uplo_ = random_.pick({Uplo::lower, Uplo::upper});
+  T beta_ = random_.template pick<T>({0, -1.5});
+};
+
+/// In float for odd seeds, where the routine has that precision. Returns where the call ran.
+inline offload::Place exercise(offload::Engine& engine, Routine routine, std::uint64_t seed,
+                               Index m, Index n, Index k) {
+  const bool is_double = seed % 2 == 0 || routine == Routine::posv_mixed;
+  const offload::Counts before = offload::counts(routine, is_double);
+  is_double ? Exercise<double>(engine, seed, m, n, k).run(routine)
+            : Exercise<float>(engine, seed, m, n, k).run(routine);
+  const offload::Counts after = offload::counts(routine, is_double);
+  return after.gpu > before.gpu           ? offload::Place::gpu
+         : after.rescued > before.rescued ? offload::Place::rescued
+                                          : offload::Place::cpu;
+}
+
+}  // namespace hyla::test

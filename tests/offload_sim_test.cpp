@@ -1,0 +1,121 @@
+// What only the simulated device can show of offloading: failures, and what crosses the bus.
+
+#include "offload_exercise.hpp"
+#include "sim/control.hpp"
+
+namespace hyla::test {
+namespace {
+
+using offload::Place;
+
+/// Runs `body` once for each call of this kind that it makes, failing that call. Returns how often.
+int with_each_fault(sim::Call call, sim::Failure failure, long stride,
+                    const std::function<void(long)>& body) {
+  for (int faults = 0; !testing::Test::HasFailure(); ++faults) {
+    const long nth = 1 + faults * stride;
+    SCOPED_TRACE(describe("kind", static_cast<int>(call), "failure", static_cast<int>(failure),
+                          "call", nth));
+    sim::fail(call, nth, failure);
+    body(nth);
+    const bool fired = sim::fault_fired();
+    sim::heal();
+    if (!fired) {
+      return faults;
+    }
+  }
+  return 0;
+}
+
+class Faults : public Offloading, public testing::WithParamInterface<Routine> {};
+INSTANTIATE_TEST_SUITE_P(, Faults, testing::ValuesIn(every_routine));
+
+// Several tiles, and several chunks to a tile, so that faults fall inside and between both. Seeds
+// vary layouts, options and precision from fault to fault.
+TEST_P(Faults, TheCpuFinishesWhatIsLeft) {
+  const bool whole = GetParam() == Routine::potri || GetParam() == Routine::posv_mixed;
+  const Cap cap(whole ? 1 << 20 : 4 << 10);
+  engine.chunk_bytes = 128;
+  int rescues = 0;
+  const auto body = [&](long nth) {
+    const Place place = exercise(engine, GetParam(), nth, 15, 9, 9);
+    EXPECT_EQ(place == Place::gpu, !sim::fault_fired());
+    rescues += place == Place::rescued ? 1 : 0;
+  };
+  EXPECT_GT(with_each_fault(sim::Call::copy, sim::Failure::once, 1, body), 3);
+  EXPECT_GT(with_each_fault(sim::Call::copy, sim::Failure::lost_later, 3, body), 1);
+  EXPECT_GT(with_each_fault(sim::Call::launch, sim::Failure::lost, 1, body), 0);
+  EXPECT_GT(rescues, 5);
+}
+
+TEST_P(Faults, AnyAllocationMayFail) {
+  const auto body = [](long /*nth*/) {
+    offload::Engine fresh = forced_engine();
+    // A call from within another has a station of its own, which has allocated nothing yet.
+    exercise(fresh, GetParam(), 0, 9, 5, 7);
+  };
+  const offload::Lease outer(engine);
+  EXPECT_GT(with_each_fault(sim::Call::allocation, sim::Failure::once, 1, body), 3);
+}
+
+TEST_F(Offloading, AFailureOfTheGpuDoesNotHideABadPivot) {
+  const Cap cap(4 << 10);
+  engine.chunk_bytes = 128;
+  const auto body = [&](long nth) {
+    Dense<double> a = Dense<double>::identity(20, 4);
+    a(9, 9) = a(14, 14) = -1;
+    const Matrix<double> matrix = column_major(a.data(), 20, 20, 20);
+    EXPECT_EQ(offload::potrf(engine, nth % 2 == 0 ? matrix : matrix.t()), 10);
+    EXPECT_EQ(a(7, 7), 2);
+  };
+  EXPECT_GT(with_each_fault(sim::Call::copy, sim::Failure::lost, 1, body), 10);
+}
+
+TEST_F(Offloading, OperandsThatFitCrossTheBusOnce) {
+  const auto crossing = [](const std::function<void()>& call) {
+    const sim::Counters before = sim::counters();
+    call();
+    const sim::Counters after = sim::counters();
+    return std::pair(after.bytes_uploaded - before.bytes_uploaded,
+                     after.bytes_downloaded - before.bytes_downloaded);
+  };
+  constexpr Index n = 1100;
+  Dense<float> a(n, 2, 1);
+  Dense<float> c(n, n);
+  const Matrix<float> tall = column_major(a.data(), n, 2, n);
+  const auto [up, down] = crossing(
+      [&] { offload::gemm(engine, 1.F, tall, tall.t(), 0.F, column_major(c.data(), n, n, n)); });
+  EXPECT_EQ(up, n * 2 * sizeof(float));
+  EXPECT_EQ(down, n * n * sizeof(float));
+  EXPECT_EQ(c(n - 1, 0), 2);
+
+  engine.chunk_bytes = 2048;
+  const auto [factor_up, factor_down] =
+      crossing([&] { exercise(engine, Routine::posv, 0, 64, 1, 1); });
+  EXPECT_LT(std::max(factor_up, factor_down), 0.6 * 64 * 64 * sizeof(double));
+}
+
+TEST_F(Offloading, CallsThatAreNotWorthItDoNotTouchCuda) {
+  engine.offload = Offload::automatic;
+  const long before = sim::counters().calls;
+  for (const Routine routine : every_routine) {
+    EXPECT_EQ(exercise(engine, routine, 0, 12, 12, 12), Place::cpu);
+  }
+  EXPECT_EQ(sim::counters().calls, before);
+}
+
+TEST_F(Offloading, MemoryLevelsOff) {
+  const auto held_after_calls = [] {
+    for (std::uint64_t seed = 0; seed < 12; ++seed) {
+      offload::Engine passing = forced_engine();
+      passing.chunk_bytes = 256;
+      exercise(passing, Routine::gemm, seed, 24, 24, 24);
+    }
+    const sim::Counters now = sim::counters();
+    return std::tuple(now.device_bytes, now.pinned_bytes, now.streams, now.events);
+  };
+  const auto first = held_after_calls();
+  EXPECT_EQ(held_after_calls(), first);
+}
+
+}  // namespace
+}  // namespace hyla::test

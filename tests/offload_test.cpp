@@ -1,0 +1,265 @@
+// Host memory through the GPU: tiling, the cap, threads, the cost model and the CPU library.
+
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <stdexcept>
+#include <thread>
+
+#include "host/blas.hpp"
+#include "host/library.hpp"
+#include "offload/cost_model.hpp"
+#include "offload/transfer.hpp"
+#include "offload_exercise.hpp"
+
+namespace hyla::test {
+namespace {
+
+using offload::Place;
+
+TEST_F(Offloading, EveryRoutineRunsWithinAnyCap) {
+  std::uint64_t seed = 0;
+  for (const Routine routine : every_routine) {
+    for (const std::size_t bytes : {12 << 10, 13 << 10, 40 << 10, 41 << 10, 8 << 20}) {
+      Random random(++seed);
+      const Cap cap(bytes);
+      const Place place = exercise(engine, routine, seed, random.between(40, 70),
+                                   random.between(1, 60), random.between(1, 60));
+      const bool needs_room = routine == Routine::potri || routine == Routine::posv_mixed;
+      EXPECT_TRUE(place == Place::gpu || (needs_room && bytes < 1 << 20)) << "seed " << seed;
+      EXPECT_LE(runtime::take_memory_peak(), runtime::memory_cap());
+    }
+  }
+}
+
+TEST_F(Offloading, ThinShapesAndShortChunks) {
+  constexpr std::array<std::array<Index, 3>, 5> shapes{
+      {{1, 1, 1}, {2, 700, 3}, {3, 2, 900}, {1, 40, 1}, {37, 1, 1}}};
+  const Cap cap(24 << 10);
+  engine.chunk_bytes = 192;
+  std::uint64_t seed = 100;
+  for (const Routine routine : every_routine) {
+    for (const auto [m, n, k] : shapes) {
+      exercise(engine, routine, ++seed, m, n, k);
+    }
+  }
+}
+
+TEST_F(Offloading, LargeProblemsInAndOutOfCore) {
+  SKIP_WITHOUT_REAL_GPU();
+  std::uint64_t seed = 200;
+  for (const Routine routine : every_routine) {
+    EXPECT_EQ(exercise(engine, routine, ++seed, 1283, 1100, 1201), Place::gpu);
+    const Cap cap(6 << 20);
+    exercise(engine, routine, ++seed + static_cast<int>(routine) % 2, 1411, 700, 900);
+    EXPECT_LE(runtime::take_memory_peak(), runtime::memory_cap());
+  }
+}
+
+TEST_F(Offloading, WithNoRoomAtAllTheCpuDoesTheWork) {
+  const Cap cap(0);
+  for (const Routine routine : every_routine) {
+    EXPECT_EQ(exercise(engine, routine, 2, 9, 5, 7), Place::cpu);
+  }
+}
+
+TEST_F(Offloading, ABadPivotIsFoundInAnySlab) {
+  const Cap cap(24 << 10);
+  for (const Index bad : {1, 4, 5, 33, 70}) {
+    for (const double pivot : {-1.0, nan<double>}) {
+      Dense<double> a = Dense<double>::identity(70, 4);
+      a(69, 69) = -1;
+      a(bad - 1, bad - 1) = pivot;
+      EXPECT_EQ(offload::potrf(engine, column_major(a.data(), 70, 70, 70)), bad);
+      EXPECT_TRUE(bad < 33 || a(20, 20) == 2);
+    }
+  }
+}
+
+TEST_F(Offloading, ProgressMayCallBackInAndMayThrow) {
+  const Cap cap(48 << 10);
+  Dense<double> a = Dense<double>::identity(90, 4);
+  std::vector<Index> reports;
+  const auto note = [&](Index done, Index n) {
+    EXPECT_EQ(n, 90);
+    EXPECT_EQ(a(done - 1, done - 1), 2);
+    reports.push_back(done);
+    exercise(engine, Routine::gemm, 0, 3, 3, 3);
+  };
+  EXPECT_EQ(offload::potrf(engine, column_major(a.data(), 90, 90, 90), {.progress = note}), 0);
+  ASSERT_GT(reports.size(), 2);
+  EXPECT_TRUE(std::is_sorted(reports.begin(), reports.end()) && reports.back() == 90);
+
+  const auto give_up = [](Index /*done*/, Index /*n*/) { throw std::logic_error("enough"); };
+  EXPECT_THROW(offload::potrf(engine, column_major(a.data(), 90, 90, 90), {.progress = give_up}),
+               std::logic_error);
+  EXPECT_EQ(exercise(engine, Routine::potrf, 0, 50, 1, 1), Place::gpu);
+}
+
+TEST_F(Offloading, TransfersRoundTripFromPageableAndPinnedMemory) {
+  constexpr Index rows = 1001;
+  constexpr Index cols = 1300;
+  constexpr Index entries = rows * cols;
+  const runtime::DeviceScope scope(runtime::device());
+  const runtime::Allocation on_gpu = runtime::allocate_device(entries * sizeof(int));
+  const runtime::Allocation pinned = runtime::allocate_pinned(entries * sizeof(int));
+  Dense<int> sent(rows, cols, [](Index i, Index j) { return static_cast<double>(i + j * rows); });
+  Dense<int> received(rows, cols, -1);
+  const auto whole = [](void* data) {
+    return column_major(static_cast<int*>(data), rows, cols, rows);
+  };
+  const auto inner = [&](void* data) { return whole(data).from(3, 0).t(); };
+
+  offload::upload(engine, whole(sent.data()), whole(on_gpu.get()));
+  offload::download(engine, inner(on_gpu.get()), inner(pinned.get()));
+  runtime::zero(engine.gpu().queue.stream(), on_gpu.get(), entries * sizeof(int));
+  offload::upload(engine, inner(pinned.get()), inner(on_gpu.get()));
+  offload::download(engine, inner(on_gpu.get()), inner(received.data()));
+
+  for (Index col = 0; col < cols; ++col) {
+    std::fill_n(&sent(0, col), 3, -1);
+  }
+  EXPECT_TRUE(std::equal(sent.data(), sent.data() + entries, received.data()));
+}
+
+TEST_F(Offloading, ManyThreadsShareOneCap) {
+  const Cap cap(64 << 10);
+  const offload::Counts before = offload::counts(Routine::trsm, true);
+  std::vector<std::jthread> threads;
+  for (std::uint64_t t = 0; t < 16; ++t) {
+    threads.emplace_back([this, t] {
+      offload::Engine own = forced_engine();
+      exercise(t % 2 == 0 ? engine : own, Routine::trsm, 2 * t, 40, 30, 1);
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(offload::counts(Routine::trsm, true).gpu, before.gpu + 16);
+  EXPECT_LE(runtime::take_memory_peak(), runtime::memory_cap());
+}
+
+TEST_F(Offloading, AForkedChildUsesTheCpu) {
+  EXPECT_EQ(exercise(engine, Routine::gemm, 0, 20, 20, 20), Place::gpu);
+  const pid_t child = fork();
+  if (child == 0) {
+    const Place place = exercise(engine, Routine::gemm, 0, 20, 20, 20);
+    engine = {};
+    std::_Exit(place == Place::cpu && !HasFailure() ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_EQ(exercise(engine, Routine::gemm, 0, 20, 20, 20), Place::gpu);
+}
+
+TEST(OnTheCpu, EveryRoutineInEveryLayout) {
+  offload::Engine engine;
+  engine.offload = Offload::never;
+  for (const Routine routine : every_routine) {
+    for (std::uint64_t seed = 0; seed < 24; ++seed) {
+      Random random(seed);
+      const auto size = [&] { return random.pick<Index>({1, 2, 9}); };
+      EXPECT_EQ(exercise(engine, routine, seed, size(), size(), size()), Place::cpu);
+    }
+  }
+}
+
+TEST(OnTheCpu, StridesPast32BitsAreSplitOrRefused) {
+  constexpr Index ld = (Index{1} << 31) + 8;
+  constexpr std::size_t bytes = (ld + 2) * sizeof(float);
+  void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) {
+    GTEST_SKIP() << "needs 8 GB of address space";
+  }
+  const Matrix<float> a = column_major(static_cast<float*>(memory), 2, 2, ld);
+  a(0, 0) = 1;
+  a(0, 1) = 2;
+  a(1, 0) = 3;
+  a(1, 1) = 4;
+  Dense<float> c(2, 2);
+  const Matrix<float> result = column_major(c.data(), 2, 2, 2);
+  host::gemm(1.F, a, a.t(), 0.F, result);
+  EXPECT_TRUE(same(c, Dense<float>::of({{5, 11}, {11, 25}})));
+  host::gemv(1.F, a, a.t().column(0), -2.F, result.column(0));
+  EXPECT_TRUE(same(c, Dense<float>::of({{-5, 11}, {-11, 25}})));
+  EXPECT_EQ(host::dot<float>(a.t().column(0), a.t().column(1)), 11);
+  EXPECT_TRUE(refuses([&] { host::syrk(Uplo::lower, 1.F, a, 0.F, result); },
+                      {"syrk", "2147483656", "32-bit"}));
+  munmap(memory, bytes);
+}
+
+TEST(OnTheCpu, AnUnusableLibraryIsRefusedByName) {
+  EXPECT_TRUE(refuses([] { host::Library("libno-such-blas.so", ""); }, {"libno-such-blas.so"}));
+  EXPECT_TRUE(refuses([] { host::Library("libm.so.6", ""); }, {"libm.so.6 is not a BLAS"}));
+  const host::Library no_lapack("libopenblas.so.0", "libm.so.6");
+  EXPECT_NE(no_lapack.find(host::Part::blas, "dgemm_"), nullptr);
+  const host::Using scope(no_lapack);
+  offload::Engine engine;
+  engine.offload = Offload::never;
+  double one = 1;
+  EXPECT_TRUE(refuses([&] { offload::potrf(engine, column_major(&one, 1, 1, 1)); },
+                      {"dpotrf_", "is not a LAPACK"}));
+}
+
+class Costs : public testing::Test {
+ protected:
+  static offload::Call dgemm(Index m, Index n, Index k) { return {Routine::gemm, true, m, n, k}; }
+  bool offloads(const offload::Call& call, const runtime::Device* gpu) {
+    return model.estimate(call, {16, gpu}).use_gpu;
+  }
+  static runtime::Device card(int fp32_per_fp64) {
+    return {.name = "card",
+            .arch = 90,
+            .multiprocessors = 60,
+            .clock_hz = 1.8e9,
+            .fp32_per_fp64 = fp32_per_fp64};
+  }
+
+  offload::CostModel model;
+  runtime::Device server = card(2);
+  runtime::Device consumer = card(64);
+};
+
+TEST_F(Costs, SmallThinAndSlowPrecisionCallsStayOnTheCpu) {
+  EXPECT_TRUE(offloads(dgemm(4096, 4096, 4096), &server));
+  EXPECT_FALSE(offloads(dgemm(160, 160, 160), &server));
+  EXPECT_FALSE(offloads(dgemm(8192, 8192, 2), &server));
+  EXPECT_FALSE(offloads(dgemm(8192, 1, 8192), &server));
+  EXPECT_FALSE(offloads(dgemm(4096, 4096, 4096), &consumer));
+  EXPECT_TRUE(offloads({Routine::gemm, false, 4096, 4096, 4096}, &consumer));
+}
+
+TEST_F(Costs, StartUpIsEarnedByOneLargeCallOrManyMediumOnes) {
+  EXPECT_TRUE(offloads(dgemm(16384, 16384, 16384), nullptr));
+  const offload::Call medium = dgemm(2048, 2048, 2048);
+  for (int call = 0; call < 100'000; ++call) {
+    model.learn(dgemm(160, 160, 160), {16, nullptr}, false, 30e-6);
+  }
+  int calls = 0;
+  for (; calls < 1000 && !offloads(medium, nullptr); ++calls) {
+    model.learn(medium, {16, nullptr}, false, 0.033);
+  }
+  EXPECT_GT(calls, 15);
+  EXPECT_LT(calls, 100);
+}
+
+TEST_F(Costs, MeasurementsOverruleTheFormula) {
+  const auto seconds_for_calls = [&](const offload::Call& call, double cpu, double gpu) {
+    double total = 0;
+    for (int i = 0; i < 1000; ++i) {
+      const bool on_gpu = offloads(call, &server);
+      model.learn(call, {16, &server}, on_gpu, on_gpu ? gpu : cpu);
+      total += on_gpu ? gpu : cpu;
+    }
+    return total / 1000;
+  };
+  EXPECT_LT(seconds_for_calls(dgemm(2048, 2048, 2048), 0.03, 0.1), 0.033);  // a busy GPU
+  const offload::Call thin{Routine::potrs, true, 16384, 1, 16384};
+  EXPECT_LT(seconds_for_calls(thin, 2, 0.035), 0.045);  // a CPU library that is poor at a shape
+}
+
+}  // namespace
+}  // namespace hyla::test
