@@ -11,15 +11,17 @@ namespace hyla::kernels::ladder {
 static __global__ void __launch_bounds__(large_threads, 2) prefetched(Product whole) {
   const Product p = whole.for_this_block(large_tile);
   auto* const slabs = ptx::shared_memory<Slabs>();
+  SlabReader reader(p);
   RegisterTile tile;
   int current = 0;
-  SlabShares(p, 0).put(slabs[current]);
+  reader.fetch(0);
+  reader.put(slabs[current]);
   __syncthreads();
   for (Index first = slab_depth; first < p.a.cols; first += slab_depth) {
-    const SlabShares next(p, first);
+    reader.fetch(first);
     tile.add(slabs[current]);
     current ^= 1;
-    next.put(slabs[current]);
+    reader.put(slabs[current]);
     __syncthreads();
   }
   tile.add(slabs[current]);

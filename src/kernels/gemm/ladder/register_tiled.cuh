@@ -19,13 +19,16 @@ struct Slabs {
   Tile<large_tile, slab_depth> b;
 };
 
-/// One thread's share of the slabs that start at step `first`.
-struct SlabShares {
-  Share<large_tile, slab_depth, large_threads> a;
-  Share<large_tile, slab_depth, large_threads> b;
+struct SlabReader {
+  Reader<large_tile, slab_depth, large_threads> a;
+  Reader<large_tile, slab_depth, large_threads> b;
 
-  __device__ SlabShares(const Product& p, Index first)
-      : a(p.a.from(0, first)), b(p.b.t().from(0, first)) {}
+  __device__ explicit SlabReader(const Product& p) : a(p.a), b(p.b.t()) {}
+
+  __device__ void fetch(Index first) {
+    a.fetch(first);
+    b.fetch(first);
+  }
 
   __device__ void put(Slabs& slabs) const {
     a.put(slabs.a);
@@ -72,9 +75,11 @@ class RegisterTile {
 static __global__ void __launch_bounds__(large_threads, 2) register_tiled(Product whole) {
   const Product p = whole.for_this_block(large_tile);
   Slabs& slabs = *ptx::shared_memory<Slabs>();
+  SlabReader reader(p);
   RegisterTile tile;
   for (Index first = 0; first < p.a.cols; first += slab_depth) {
-    SlabShares(p, first).put(slabs);
+    reader.fetch(first);
+    reader.put(slabs);
     __syncthreads();
     tile.add(slabs);
     __syncthreads();

@@ -18,14 +18,17 @@ struct SmallTiles {
 /// The kernel, with its inner loop unrolled `Unroll` times.
 template <int Unroll>
 __device__ void multiply_small_tiles(const Product& p) {
-  using Fetched = Share<small_tile, small_tile, small_threads>;
+  Reader<small_tile, small_tile, small_threads> a(p.a);
+  Reader<small_tile, small_tile, small_threads> b(p.b.t());
   SmallTiles& tiles = *ptx::shared_memory<SmallTiles>();
   const int i = static_cast<int>(threadIdx.x) % small_tile;
   const int j = static_cast<int>(threadIdx.x) / small_tile;
   float sum = 0;
   for (Index first = 0; first < p.a.cols; first += small_tile) {
-    Fetched(p.a.from(0, first)).put(tiles.a);
-    Fetched(p.b.from(first, 0)).put(tiles.b);
+    a.fetch(first);
+    b.fetch(first);
+    a.put(tiles.a);
+    b.put_transposed(tiles.b);
     __syncthreads();
 #pragma unroll Unroll
     for (int k = 0; k < small_tile; ++k) {

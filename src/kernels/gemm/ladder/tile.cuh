@@ -1,7 +1,9 @@
-// Moving a tile of an operand, in either layout, into shared memory.
+// Moving tiles of an operand, in either layout, into shared memory.
 #pragma once
 
-#include "kernels/tile_walk.cuh"
+#include <cuda_runtime.h>
+
+#include "core/matrix.hpp"
 
 namespace hyla::kernels::ladder {
 
@@ -14,26 +16,49 @@ struct alignas(16) Tile {
   __device__ float operator()(int row, int col) const { return columns[col][row]; }
 };
 
-/// One thread's share of the tile at the top left of a matrix, on its way through the registers.
-/// Whatever lies outside the matrix reads as zero.
-template <int Rows, int Cols, int Threads>
-class Share {
+/// Walks along k through A or Bᵀ, holding one thread's share of a `Rows` by `Depth` tile at a time.
+/// Neighbouring threads read neighbours in memory, and whatever lies outside reads as zero.
+template <int Rows, int Depth, int Threads>
+class Reader {
  public:
-  __device__ explicit Share(const Matrix<const float>& from) : from_(from) {
-    int next = 0;
-    walk_tile<Rows, Cols, Threads>(
-        from, [&](int i, int j, bool exists) { values_[next++] = exists ? from(i, j) : 0.0F; });
+  __device__ explicit Reader(const Matrix<const float>& from)
+      : from_(from),
+        row_(static_cast<int>(from.row_step == 1 ? threadIdx.x % band : threadIdx.x / Depth)),
+        k_(static_cast<int>(from.row_step == 1 ? threadIdx.x / band : threadIdx.x % Depth)),
+        rows_left_(static_cast<int>(from.rows < Rows ? from.rows : Rows) - row_),
+        next_(from.from(row_, k_).data) {}
+
+  /// Loads the next tile, whose first column is `first`, into registers.
+  __device__ void fetch(Index first) {
+    const bool inside = k_ < from_.cols - first;
+#pragma unroll
+    for (int i = 0; i < Rows; i += band) {
+      values_[i / band] = inside && i < rows_left_ ? next_[i * from_.row_step] : 0.0F;
+    }
+    next_ += Depth * from_.col_step;
   }
 
-  __device__ void put(Tile<Rows, Cols>& tile) const {
-    int next = 0;
-    walk_tile<Rows, Cols, Threads>(from_,
-                                   [&](int i, int j, bool) { tile(i, j) = values_[next++]; });
+  __device__ void put(Tile<Rows, Depth>& tile) const {
+#pragma unroll
+    for (int i = 0; i < Rows; i += band) {
+      tile(row_ + i, k_) = values_[i / band];
+    }
+  }
+
+  __device__ void put_transposed(Tile<Depth, Rows>& tile) const {
+    static_assert(band == Rows);
+    tile(k_, row_) = values_[0];
   }
 
  private:
+  static constexpr int band = Threads / Depth;  // the rows that the block covers with one load
+
   Matrix<const float> from_;
-  float values_[Rows * Cols / Threads];
+  int row_;
+  int k_;
+  int rows_left_;
+  const float* next_;
+  float values_[Rows / band] = {};
 };
 
 }  // namespace hyla::kernels::ladder
