@@ -34,3 +34,12 @@ if(TARGET hyla)
     set_tests_properties(example.${name}.gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
   endforeach()
 endif()
+
+# No sanitizer can start inside Python, so this one runs in the plain tree alone.
+if(HYLA_PIP_PYTHON AND NOT HYLA_SANITIZE)
+  add_test(NAME example.gaussian_process.py
+    COMMAND hyla_sim_run ${HYLA_PIP_PYTHON} ${examples}/gaussian_process.py 150)
+  set_tests_properties(example.gaussian_process.py PROPERTIES LABELS sim
+    ENVIRONMENT "HYLA_OFFLOAD=always;HYLA_LOG=summary"
+    PASS_REGULAR_EXPRESSION "hyla: dpotrf calls=1 gpu=1" FAIL_REGULAR_EXPRESSION "WRONG|Traceback")
+endif()
