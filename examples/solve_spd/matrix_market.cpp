@@ -113,6 +113,7 @@ class Parser {
       }
       line = lower_case(next_line());
     }
+    std::replace(line.begin(), line.end(), ',', ' ');  // a spreadsheet pads its rows with them
     const Fields words = split_fields(std::string_view(line).substr(line.find(mark)));
     if (words.size() < 5) {  // any more are a remark
       fail("expected '%%MatrixMarket matrix FORMAT FIELD SYMMETRY'");
