@@ -1,0 +1,70 @@
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+add_library(hyla_checked_call OBJECT checked_call.cpp ../support/dense.cpp)
+add_library(hyla_soak_objects OBJECT soak.cpp)
+foreach(objects IN ITEMS hyla_checked_call hyla_soak_objects)
+  target_include_directories(${objects} PUBLIC .. ${PROJECT_SOURCE_DIR}/lapack_bridge)
+  target_link_libraries(${objects} PUBLIC hyla_headers)
+endforeach()
+set_source_files_properties(conformance_test.cpp faults_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# These two serve both devices, since the libblas.so.3 that they get is chosen when they run.
+add_executable(hyla-bridge-tests conformance_test.cpp)
+target_link_libraries(hyla-bridge-tests PRIVATE hyla_checked_call GTest::gtest_main
+  $<IF:$<TARGET_EXISTS:hyla_sim_libblas>,hyla_sim_libblas,hyla_libblas>)
+add_executable(hyla-lifetime lifetime.c)
+target_link_libraries(hyla-lifetime PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(hyla-bridge-tests hyla-lifetime PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+set(environment HYLA_TEST_PROGRAMS=${CMAKE_CURRENT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1
+  HYLA_TEST_PIP_PYTHON=${HYLA_PIP_PYTHON})
+set(suites drop_in netlib numpy)
+if(HYLA_SANITIZE STREQUAL "address")
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so
+    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND environment HYLA_TEST_SANITIZER=${runtime})
+  set(suites drop_in)
+elseif(HYLA_SANITIZE)
+  set(suites "")
+endif()
+
+# hyla_bridge_tests(NAME LABEL PREFIX SOAK_ARGUMENT...) tests the bridge that is built on
+# NAME_static. The soak has the bridge linked in, so that it can change settings as it goes.
+function(hyla_bridge_tests name label prefix)
+  foreach(suite IN LISTS suites)
+    add_test(NAME bridge.${label}.${suite}
+      COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.py)
+    set_tests_properties(bridge.${label}.${suite} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77
+      ENVIRONMENT "${environment};HYLA_TEST_PREFIX=${prefix}")
+  endforeach()
+
+  string(REPLACE "_" "-" soak ${name}-soak)
+  add_executable(${soak})
+  target_link_libraries(${soak} PRIVATE
+    hyla_soak_objects hyla_checked_call hyla_bridge_objects ${name}_static)
+  set_target_properties(${soak} PROPERTIES
+    OUTPUT_NAME hyla-soak RUNTIME_OUTPUT_DIRECTORY ${prefix}/bin)
+  add_test(NAME bridge.${label}.soak COMMAND ${soak} ${ARGN})
+  set_tests_properties(bridge.${label}.soak PROPERTIES LABELS "${label};soak" SKIP_RETURN_CODE 77
+    RUN_SERIAL $<STREQUAL:${label},gpu>
+    ENVIRONMENT "OPENBLAS_NUM_THREADS=1;HYLA_SIM_MEMORY=64M;ASAN_OPTIONS=quarantine_size_mb=8")
+endfunction()
+
+if(TARGET hyla_static)
+  hyla_bridge_tests(hyla gpu ${PROJECT_BINARY_DIR} --seconds 15)
+endif()
+
+if(TARGET hyla_sim_static)
+  hyla_bridge_tests(hyla_sim sim ${PROJECT_BINARY_DIR}/sim --seconds 2 --largest 48)
+
+  add_executable(hyla-bridge-faults faults_test.cpp)
+  target_link_libraries(hyla-bridge-faults PRIVATE
+    hyla_checked_call hyla_bridge_objects hyla_sim_static GTest::gtest_main)
+  set_target_properties(hyla-bridge-faults PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  if(NOT HYLA_SANITIZE)
+    add_test(NAME bridge.sim.faults COMMAND hyla-bridge-faults)
+    set_tests_properties(bridge.sim.faults PROPERTIES LABELS sim ENVIRONMENT OPENBLAS_NUM_THREADS=1)
+  endif()
+endif()

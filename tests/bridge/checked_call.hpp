@@ -1,0 +1,26 @@
+// Random calls through the CBLAS and LAPACK names, checked without the help of any BLAS.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "offload/log.hpp"
+
+namespace hyla::test {
+
+struct Kind {
+  offload::Routine routine;
+  bool is_double;
+  std::string name;  // as in "dgemm"
+};
+
+/// Each routine that the bridge takes over, in each precision.
+std::vector<Kind> every_kind();
+
+/// Makes one call whose options, layout and data follow from `seed`, with each dimension between
+/// `smallest` and `largest`. Returns what is wrong with the result, or nothing. The check
+/// multiplies both sides of the routine's equation by a random vector, and so costs only O(n²).
+std::string checked_call(const Kind& kind, std::uint64_t seed, Index smallest, Index largest);
+
+}  // namespace hyla::test

@@ -1,0 +1,74 @@
+// Fails each allocation, copy and launch of each routine in turn, on the simulated device.
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "checked_call.hpp"
+#include "entries.hpp"
+#include "sim/control.hpp"
+
+namespace hyla::test {
+namespace {
+
+enum Outcome { survived = 0, wrong = 1, ran_out_of_calls = 2 };
+
+/// A lost GPU stays lost for a process, so each fault gets one of its own.
+int outcome_of(const Kind& kind, sim::Call call, long nth, sim::Failure failure) {
+  const pid_t child = fork();
+  if (child == 0) {
+    bridge::engine().offload = Offload::always;
+    sim::fail(call, nth, failure);
+    std::string faults = checked_call(kind, nth, 20, 20);
+    const bool fired = sim::fault_fired();
+    const bool on_gpu = offload::counts(kind.routine, kind.is_double).gpu == 1;
+    faults += fired ? checked_call(kind, nth, 2, 2) : on_gpu ? "" : "it did not run on the GPU";
+    std::fputs(faults.c_str(), stdout);
+    std::fflush(stdout);
+    _exit(!faults.empty() ? wrong : fired ? survived : ran_out_of_calls);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : wrong;
+}
+
+void fail_each(sim::Call call, sim::Failure failure, bool is_double) {
+  setenv("HYLA_OFFLOAD", "always", 1);
+  bridge::engine().offload = Offload::never;  // but in the children
+  for (const Kind& kind : every_kind()) {
+    if (kind.is_double != is_double) {
+      continue;
+    }
+    ASSERT_EQ(checked_call(kind, 0, 2, 2), "");  // binds the name once for all the children
+    std::fflush(nullptr);
+    long nth = 0;
+    int outcome = survived;
+    testing::internal::CaptureStderr();
+    while (outcome == survived) {
+      outcome = outcome_of(kind, call, ++nth, failure);
+    }
+    const std::string warnings = testing::internal::GetCapturedStderr();
+    EXPECT_EQ(outcome, ran_out_of_calls) << kind.name << ", fault " << nth << '\n' << warnings;
+    EXPECT_GT(nth, 1) << kind.name;
+  }
+}
+
+TEST(Faults, Allocations) {
+  fail_each(sim::Call::allocation, sim::Failure::once, false);
+  fail_each(sim::Call::allocation, sim::Failure::once, true);
+}
+
+TEST(Faults, Copies) {
+  fail_each(sim::Call::copy, sim::Failure::once, false);
+  fail_each(sim::Call::copy, sim::Failure::lost_later, true);
+}
+
+TEST(Faults, Launches) {
+  fail_each(sim::Call::launch, sim::Failure::lost_later, false);
+  fail_each(sim::Call::launch, sim::Failure::lost, true);
+}
+
+}  // namespace
+}  // namespace hyla::test

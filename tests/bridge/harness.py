@@ -1,0 +1,126 @@
+"""Runs programs under hyla-run and reads hyla's counters. The environment says what to test:
+
+HYLA_TEST_PREFIX      holds bin/hyla-run and lib/hyla: build, build/sim or an installed prefix
+HYLA_TEST_PROGRAMS    holds the programs built from this folder
+HYLA_TEST_NETLIB      holds netlib's blas/, lapack/ and scalapack/ (default: where Debian puts them)
+HYLA_TEST_PIP_PYTHON  a Python with pip's numpy and scipy
+HYLA_TEST_SANITIZER   the sanitizer runtime that the libraries need preloaded, if any
+"""
+
+import functools
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import unittest
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).resolve().parent
+PREFIX = Path(os.environ.get("HYLA_TEST_PREFIX", "build")).resolve()
+PROGRAMS = Path(os.environ.get("HYLA_TEST_PROGRAMS", "build/tests/bridge")).resolve()
+SYSTEM = Path("/usr/lib") / sysconfig.get_config_var("MULTIARCH")
+NETLIB = Path(os.environ.get("HYLA_TEST_NETLIB", SYSTEM)).resolve()
+HYLA_RUN = PREFIX / "bin/hyla-run"
+LIBRARIES = PREFIX / "lib/hyla"
+REFERENCE_BLAS = NETLIB / "blas/libblas.so.3"
+REFERENCE_LAPACK = NETLIB / "lapack/liblapack.so.3"
+
+LEVEL3 = ("gemm", "symm", "syrk", "syr2k", "trmm", "trsm")
+CHOLESKY = ("potrf", "potrs", "posv", "potri")
+SKIPPED = 77
+
+
+class Counts(NamedTuple):
+    calls: int = 0
+    gpu: int = 0
+    rescued: int = 0
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    def counts(self, routine: str) -> Counts:
+        """Summed over the processes that reported."""
+        line = rf"hyla: {routine} calls=(\d+) gpu=(\d+)(?: rescued=(\d+))?"
+        rows = re.findall(line, self.err)
+        return Counts(*(sum(int(row[i] or 0) for row in rows) for i in range(3)))
+
+
+def run(
+    *command: str | Path, stdin: str = "", cwd: Path | None = None, **variables: str | Path
+) -> Outcome:
+    """Runs a command in a scratch folder, with none of the caller's hyla settings."""
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("HYLA_")}
+    environment |= {"HYLA_LOG": "summary", "OPENBLAS_NUM_THREADS": "1"}
+    if sanitizer := os.environ.get("HYLA_TEST_SANITIZER"):
+        environment |= {"LD_PRELOAD": sanitizer, "ASAN_OPTIONS": "detect_leaks=0"}
+    environment |= {name: str(value) for name, value in variables.items()}
+    with tempfile.TemporaryDirectory() as scratch:
+        done = subprocess.run(
+            command,
+            input=stdin,
+            env=environment,
+            cwd=cwd or scratch,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=600,
+            check=False,
+        )
+    return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+def offloaded(*command: str | Path, stdin: str = "", **variables: str | Path) -> Outcome:
+    return run(HYLA_RUN, *command, stdin=stdin, cwd=None, HYLA_OFFLOAD="always", **variables)
+
+
+@functools.cache
+def gpu_name() -> str:
+    """Empty if there is no GPU."""
+    check = run(HYLA_RUN, "--check")
+    found = re.search(r"^GPU +(.*)", check.out, re.MULTILINE)
+    if not found:
+        raise RuntimeError(f"hyla-run --check failed: {check.err}")
+    return "" if found[1].startswith("none") else found[1]
+
+
+def has_real_gpu() -> bool:
+    return bool(gpu_name()) and "simulated" not in gpu_name().lower()
+
+
+def in_both_precisions(routines: Iterable[str]) -> list[str]:
+    return [precision + routine for routine in routines for precision in "sd"]
+
+
+class Case(unittest.TestCase):
+    def need_gpu(self) -> None:
+        if not gpu_name():
+            self.skipTest("needs a GPU")
+
+    def need(self, path: Path, package: str) -> None:
+        if not path.is_file():
+            self.skipTest(f"needs {package}")
+
+    def assert_succeeded(self, outcome: Outcome) -> None:
+        self.assertEqual(outcome.status, 0, outcome.out + outcome.err)
+
+    def assert_on_gpu(self, outcome: Outcome, routines: Iterable[str]) -> None:
+        """Also that the CPU never had to step in, which would hide a failure."""
+        self.assertNotIn("hyla: warning", outcome.err)
+        for routine in routines:
+            counts = outcome.counts(routine)
+            self.assertTrue(counts.gpu > 0 and counts.rescued == 0, f"{routine}\n{outcome.err}")
+
+
+def main() -> None:
+    """Exits with ctest's status for a skipped test if nothing could run."""
+    result = unittest.main(exit=False, verbosity=2).result
+    if not result.wasSuccessful():
+        sys.exit(1)
+    sys.exit(SKIPPED if len(result.skipped) >= result.testsRun else 0)

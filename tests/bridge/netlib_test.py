@@ -1,0 +1,147 @@
+"""netlib's testers of BLAS, CBLAS, LAPACK and ScaLAPACK, with offload forced.
+
+They exit with 0 even when they fail, so their reports are read. On a real GPU they run their own
+sizes; the simulated device gets fewer, to stay within seconds.
+"""
+
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import harness
+from harness import HYLA_RUN, NETLIB, REFERENCE_LAPACK, Outcome, run
+
+FAILURE = re.compile(r"FAIL|FATAL|SUSPECT|NOT DETECTED|ABANDONED|\*\*\*|failed to|illegal", re.I)
+
+
+def with_values(text: str, name: str, values: str) -> str:
+    """Replaces a list, and the count on the line before it, in a tester's input."""
+    both_lines = rf"^.*\n.*[ \t]values of {name}\b.*(?=\n(?!.*[ \t]values of {name}\b))"
+    text, found = re.subn(both_lines, f"{len(values.split())}\n{values}", text, flags=re.I | re.M)
+    assert found == 1, name
+    return text
+
+
+def run_tester(*command: str | Path, files: dict[str, str], **settings: str | Path) -> Outcome:
+    """`files` are its inputs, with "-" for stdin. Report files are added to its output."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for name, text in files.items():
+            (folder / name).write_text(text)
+        stdin = files.get("-", "")
+        outcome = run(*command, stdin=stdin, cwd=folder, HYLA_OFFLOAD="always", **settings)
+        reports = "".join(path.read_text(errors="replace") for path in folder.glob("*.out"))
+    return outcome._replace(out=outcome.out + reports)
+
+
+class Tester(harness.Case):
+    def setUp(self) -> None:
+        self.need_gpu()
+
+    def assert_passed(self, outcome: Outcome, phrase: str, times: int) -> None:
+        self.assert_succeeded(outcome)
+        self.assertEqual([line for line in outcome.out.splitlines() if FAILURE.search(line)], [])
+        self.assertGreaterEqual(outcome.out.count(phrase), times, outcome.out)
+
+
+class Blas(Tester):
+    def check(self, precision: str, level: int, cblas: bool) -> None:
+        program = f"x{precision}cblat{level}" if cblas else f"xblat{level}{precision}"
+        data = f"{precision}in{level}" if cblas else f"{precision}blat{level}.in"
+        text = (NETLIB / "blas" / data).read_text() if level > 1 else ""
+        offloads = level == 3 and precision in "sd"
+        if offloads and not harness.has_real_gpu():
+            text = with_values(text, "N", "1 9" if cblas else "0 2 35")
+            text = with_values(with_values(text, "ALPHA", "0.0 0.7"), "BETA", "1.3")
+        outcome = run_tester(HYLA_RUN, NETLIB / "blas" / program, files={"-": text})
+
+        routines = len(re.findall(r"^\w+ +T PUT F", text, re.MULTILINE))
+        if level == 1:
+            self.assert_passed(outcome, "- PASS -", outcome.out.count("subprogram number") or 1)
+        else:
+            self.assert_passed(outcome, "PASSED THE TESTS OF ERROR-EXITS", routines)
+            self.assert_passed(outcome, "COMPUTATIONAL TESTS", routines * (2 if cblas else 1))
+        if offloads:
+            self.assert_on_gpu(outcome, [precision + routine for routine in harness.LEVEL3])
+
+    def test_all_24(self) -> None:
+        self.need(NETLIB / "blas/xblat3d", "libblas-test")
+        testers = [(p, level, c) for level in (3, 2, 1) for p in "sdcz" for c in (False, True)]
+        for tester in testers:
+            with self.subTest(tester):
+                self.check(*tester)
+
+
+class Lapack(Tester):
+    def run_path(self, precision: str, path: str, **settings: str | Path) -> Outcome:
+        self.need(NETLIB / "lapack/xlintstd", "liblapack-test")
+        text = (NETLIB / f"lapack/{precision}test.in").read_text()
+        lines = text.splitlines(keepends=True)
+        is_path = re.compile(rf"{precision.upper()}\w\w\b")
+        text = "".join(line for line in lines if not is_path.match(line) or line[1:3] == path)
+        if path != "PO" or not harness.has_real_gpu():
+            for name, values in (("M", "10"), ("N", "0 10"), ("NRHS", "2"), ("NB", "3")):
+                text = with_values(text, name, values)
+        program = NETLIB / f"lapack/xlintst{precision}"
+        outcome = run_tester(HYLA_RUN, program, files={"-": text}, **settings)
+        self.assert_passed(outcome, "passed the threshold", 1)
+        return outcome
+
+    def test_cholesky(self) -> None:
+        for precision in "sd":
+            outcome = self.run_path(precision, "PO")
+            self.assert_passed(outcome, "passed the tests of the error exits", 2)
+            self.assert_on_gpu(outcome, [precision + routine for routine in harness.CHOLESKY])
+
+    def test_mixed_precision(self) -> None:
+        self.need(NETLIB / "lapack/xlintstds", "liblapack-test")
+        text = re.sub(r"DGE .*\n", "", (NETLIB / "lapack/dstest.in").read_text())
+        if not harness.has_real_gpu():
+            text = with_values(with_values(text, "M", "0 13"), "NRHS", "2")
+        outcome = run_tester(HYLA_RUN, NETLIB / "lapack/xlintstds", files={"-": text})
+        self.assert_passed(outcome, "passed the threshold", 1)
+        self.assert_on_gpu(outcome, ["dsposv"])
+
+    def test_reference_lu_and_qr_use_our_gemm(self) -> None:
+        for path in ("GE", "QR"):
+            outcome = self.run_path("d", path, HYLA_HOST_LAPACK=REFERENCE_LAPACK)
+            self.assert_on_gpu(outcome, ["dgemm", "dtrsm" if path == "GE" else "dtrmm"])
+
+
+class Scalapack(Tester):
+    def check(self, rows: int, columns: int) -> None:
+        folder = NETLIB / "scalapack/openmpi-tests"
+        self.need(folder / "xdllt", "scalapack-mpi-test")
+        mpirun = shutil.which("mpirun.openmpi") or shutil.which("mpirun") or ""
+        self.need(Path(mpirun), "openmpi-bin")
+        n, block = (400, 100) if harness.has_real_gpu() else (40, 8)
+        lines = ("'hyla'", "'hyla'", "'LLT.out'", 6, "'L'", 1, n, 1, block, 1, 3, 1, 3)
+        data = "".join(f"{line}\n" for line in (*lines, 1, rows, columns, 3.0, "F"))
+        ranks = rows * columns
+        local = ["--oversubscribe", "--mca", "btl", "self,vader", "--mca", "pml", "ob1"]
+        as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
+        outcome = run_tester(
+            *(mpirun, *as_root, *local, "-n", str(ranks), HYLA_RUN, folder / "xdllt"),
+            files={"LLT.dat": data},
+            HYLA_SIM_GPUS="2",
+            HYLA_SIM_REPORT="1",
+        )
+        self.assert_succeeded(outcome)
+        self.assertRegex(outcome.out, r"\b1 tests completed and passed")
+        self.assert_on_gpu(outcome, ["dgemm", "dtrsm"])
+        self.assertEqual(len(re.findall(r"hyla: dgemm calls=\d+ gpu=[1-9]", outcome.err)), ranks)
+        if not harness.has_real_gpu():
+            devices = sorted(re.findall(r"device=(\d)", outcome.err))
+            self.assertEqual(devices, sorted(str(rank % 2) for rank in range(ranks)))
+
+    def test_two_ranks(self) -> None:
+        self.check(2, 1)
+
+    def test_four_ranks(self) -> None:
+        self.check(2, 2)
+
+
+if __name__ == "__main__":
+    harness.main()
