@@ -15,9 +15,14 @@ enum class UploOption : int { invalid, upper = 121, lower = 122 };
 enum class DiagOption : int { invalid, non_unit = 131, unit = 132 };
 enum class SideOption : int { invalid, left = 141, right = 142 };
 
+/// Turns no other character into a letter, and heeds no locale.
+constexpr char capital(char letter) {
+  return static_cast<char>(letter & ~('a' - 'A'));
+}
+
 template <typename Option>
 constexpr Option option_from(char letter) {
-  const auto is = [letter](char capital) { return (letter & ~('a' - 'A')) == capital; };
+  const auto is = [letter](char name) { return capital(letter) == name; };
   using enum TransOption;
   if constexpr (std::is_same_v<Option, TransOption>) {
     return is('N') ? no : is('T') ? yes : is('C') ? conjugate : invalid;

@@ -56,6 +56,24 @@ Value value_of(ByReference<Value> argument) {
   }
 }
 
+constexpr auto capitals = [] {
+  std::array<char, 256> table{};
+  for (std::size_t code = 0; code < table.size(); ++code) {
+    table[code] = capital(static_cast<char>(code));
+  }
+  return table;
+}();
+
+/// OpenBLAS's trtrs takes no small letters.
+template <typename Value>
+ByReference<Value> for_host(ByReference<Value> argument) {
+  if constexpr (std::is_enum_v<Value>) {
+    return &capitals[static_cast<unsigned char>(*argument)];
+  } else {
+    return argument;
+  }
+}
+
 template <std::size_t>
 using Length = std::size_t;
 
@@ -90,7 +108,7 @@ struct Forms<N, Routine, Described (*)(LayoutOption, Values...)> {
   static void with_lengths(void* function, std::index_sequence<Each...> /*strings*/,
                            ByReference<Values>... arguments) {
     using Function = void (*)(ByReference<Values>..., Length<Each>...);
-    reinterpret_cast<Function>(function)(arguments..., Length<Each>{1}...);
+    reinterpret_cast<Function>(function)(for_host<Values>(arguments)..., Length<Each>{1}...);
   }
 };
 

@@ -110,12 +110,17 @@ auto triangular(LayoutOption layout, SideOption side, UploOption triangle, Trans
 }
 
 template <typename I, typename T>
+auto refusing_nan(Matrix<T> factor, I* info) {
+  return [=] { *info = static_cast<I>(host::with_nan_pivots<T>(*info, factor.diagonal())); };
+}
+
+template <typename I, typename T>
 auto potrf(LayoutOption layout, UploOption uplo, I n, T* pa, I lda, I* info) {
   Reader read(layout);
   const auto a = read.lower(uplo, pa, n, lda);
   return Call{read.valid(), is_small(n, n, n),
               [=](offload::Engine& engine) { *info = static_cast<I>(offload::potrf(engine, a)); },
-              [=] { *info = static_cast<I>(host::with_nan_pivots<T>(*info, a.diagonal())); }};
+              refusing_nan(a, info)};
 }
 
 template <typename I, typename T>
@@ -139,9 +144,6 @@ auto potri(LayoutOption layout, UploOption uplo, I n, T* pa, I lda, I* info) {
               }};
 }
 
-// The drivers below are never small: they must test the pivots before they overwrite a right-hand
-// side, and the host's own drivers cannot be trusted to.
-
 template <typename I, typename T>
 auto trtrs(LayoutOption layout, UploOption triangle, TransOption trans, DiagOption diagonal, I n,
            I nrhs, const T* pa, I lda, T* pb, I ldb, I* info) {
@@ -151,7 +153,7 @@ auto trtrs(LayoutOption layout, UploOption triangle, TransOption trans, DiagOpti
   const Diag diag = read.diag(diagonal);
   const auto a = read.matrix(pa, n, n, lda, transposed);
   const auto b = read.matrix(pb, n, nrhs, ldb);
-  return Call{read.valid(), false, [=](offload::Engine& engine) {
+  return Call{read.valid(), is_small(n, nrhs, n), [=](offload::Engine& engine) {
                 *info = static_cast<I>(offload::trtrs(engine, uplo, diag, a, b));
               }};
 }
@@ -161,9 +163,9 @@ auto posv(LayoutOption layout, UploOption uplo, I n, I nrhs, T* pa, I lda, T* pb
   Reader read(layout);
   const auto a = read.lower(uplo, pa, n, lda);
   const auto b = read.matrix(pb, n, nrhs, ldb);
-  return Call{read.valid(), false, [=](offload::Engine& engine) {
-                *info = static_cast<I>(offload::posv(engine, a, b));
-              }};
+  return Call{read.valid(), is_small(n, std::max(n, nrhs), n),
+              [=](offload::Engine& engine) { *info = static_cast<I>(offload::posv(engine, a, b)); },
+              refusing_nan(a, info)};
 }
 
 template <typename I>
@@ -173,7 +175,7 @@ auto dsposv(LayoutOption layout, UploOption uplo, I n, I nrhs, double* pa, I lda
   const auto a = read.lower(uplo, pa, n, lda);
   const auto b = read.matrix(pb, n, nrhs, ldb);
   const auto x = read.matrix(px, n, nrhs, ldx);
-  return Call{read.valid(), false, [=](offload::Engine& engine) {
+  return Call{read.valid(), is_small(n, std::max(n, nrhs), n), [=](offload::Engine& engine) {
                 const MixedResult result = offload::posv_mixed(engine, a, b, x);
                 *iterations = result.iterations;
                 *info = static_cast<I>(result.info);
