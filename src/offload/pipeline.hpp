@@ -81,7 +81,7 @@ class Pipeline {
   struct Route {
     template <typename H, typename D>
     Route(Matrix<H> on_host, const Patch& where, Matrix<D> on_device)
-        : transposed(!by_columns(on_host) || on_device.row_step != 1),
+        : transposed(on_device.row_step != 1 || (!by_columns(on_host) && on_device.col_step == 1)),
           patch(transposed ? where.t() : where),
           host(bytes_of(on_host, !transposed)),
           device(bytes_of(on_device, !transposed)) {}
