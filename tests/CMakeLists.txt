@@ -4,7 +4,6 @@ if(NOT HYLA_TESTS)
   return()
 endif()
 
-enable_testing()
 find_package(GTest REQUIRED)
 find_library(HYLA_OPENBLAS openblas REQUIRED)
 find_library(HYLA_LAPACKE lapacke REQUIRED)
@@ -25,34 +24,48 @@ set_source_files_properties(${cases} PROPERTIES COMPILE_OPTIONS -O0)
 list(FILTER cases EXCLUDE REGEX "_sim_test\\.cpp$")
 add_library(hyla_test_cases OBJECT ${cases})
 target_link_libraries(hyla_test_cases PRIVATE hyla_test_headers)
+set_target_properties(hyla_test_support hyla_test_cases PROPERTIES HYLA_UNSANITIZED ON)
 
-# hyla_test_program(TARGET LIBRARY l FOLDER f LABEL x SHARDS n REAL 0|1 [SOURCES s...])
-function(hyla_test_program target)
-  cmake_parse_arguments(PARSE_ARGV 1 program "" "LIBRARY;FOLDER;LABEL;SHARDS;REAL" SOURCES)
-  add_executable(${target} support/device.cpp ${program_SOURCES})
-  target_compile_definitions(${target} PRIVATE HYLA_REAL_DEVICE=${program_REAL})
+function(hyla_test_program target library folder)
+  add_executable(${target} support/device.cpp)
   # OpenBLAS comes first, so that LAPACKE calls it whatever the system's default LAPACK is.
   target_link_libraries(${target} PRIVATE hyla_test_cases hyla_test_support hyla_test_headers
-    ${program_LIBRARY} GTest::gtest_main ${HYLA_OPENBLAS} ${HYLA_LAPACKE})
+    ${library} ${HYLA_OPENBLAS} ${HYLA_LAPACKE})
   set_target_properties(${target} PROPERTIES
-    OUTPUT_NAME hyla-tests RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${program_FOLDER})
+    OUTPUT_NAME hyla-tests RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+endfunction()
 
-  foreach(shard RANGE 1 ${program_SHARDS})
-    math(EXPR index "${shard} - 1")
-    set(name ${program_LABEL}.${shard}_of_${program_SHARDS})
-    add_test(NAME ${name} COMMAND ${target} --gtest_brief=1)
-    set_tests_properties(${name} PROPERTIES LABELS ${program_LABEL}
-      ENVIRONMENT "GTEST_TOTAL_SHARDS=${program_SHARDS};GTEST_SHARD_INDEX=${index}")
-  endforeach()
+# hyla_test_run(NAME PROGRAM LABELS label... [ARGUMENTS argument...] [ENVIRONMENT NAME=value...])
+function(hyla_test_run name program)
+  cmake_parse_arguments(PARSE_ARGV 2 run "" "" "LABELS;ARGUMENTS;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${program} --gtest_brief=1 ${run_ARGUMENTS})
+  set_tests_properties(${name} PROPERTIES
+    LABELS "${run_LABELS}" ENVIRONMENT "${run_ENVIRONMENT}" SKIP_RETURN_CODE 77)
 endfunction()
 
 if(TARGET hyla_static)
-  hyla_test_program(hyla-tests LIBRARY hyla_static FOLDER bin LABEL gpu SHARDS 1 REAL 1)
+  hyla_test_program(hyla-tests hyla_static bin)
+  hyla_test_run(gpu hyla-tests LABELS gpu ARGUMENTS --skip-without-gpu)
+  hyla_test_run(no_gpu hyla-tests ENVIRONMENT CUDA_VISIBLE_DEVICES=-1)
 endif()
 
 if(TARGET hyla_sim_static)
-  hyla_test_program(hyla-sim-tests LIBRARY hyla_sim_static FOLDER sim/bin LABEL sim SHARDS 4 REAL 0
-    SOURCES ${simulated_cases})
+  add_library(hyla_test_simulated_cases OBJECT ${simulated_cases})
+  target_link_libraries(hyla_test_simulated_cases PRIVATE hyla_test_headers hyla_sim_headers)
+  set_target_properties(hyla_test_simulated_cases PROPERTIES HYLA_UNSANITIZED ON)
+  hyla_test_program(hyla-sim-tests hyla_sim_static sim/bin)
+  target_link_libraries(hyla-sim-tests PRIVATE hyla_test_simulated_cases)
+
+  foreach(shard RANGE 3)
+    hyla_test_run(sim.shard_${shard} hyla-sim-tests LABELS sim asan
+      ENVIRONMENT GTEST_TOTAL_SHARDS=4 GTEST_SHARD_INDEX=${shard})
+  endforeach()
+  # Smaller GPUs choose other kernels and block sizes.
+  foreach(arch IN ITEMS 75 86)
+    hyla_test_run(sim.sm_${arch} hyla-sim-tests LABELS sim ENVIRONMENT HYLA_SIM_ARCH=${arch}
+      ARGUMENTS --gtest_filter=*double_device*:*float_device_accurate*:GemmCore.Aligned*)
+  endforeach()
+  hyla_test_run(sim.threads hyla-sim-tests LABELS tsan ARGUMENTS --gtest_filter=Threads.*)
 endif()
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/bridge/CMakeLists.txt)

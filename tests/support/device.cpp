@@ -14,7 +14,11 @@ namespace hyla::test {
 using runtime::check;
 
 bool has_real_gpu() {
-  return HYLA_REAL_DEVICE != 0 && has_gpu();
+#ifdef HYLA_SIMULATED_DEVICE
+  return false;
+#else
+  return has_gpu();
+#endif
 }
 
 Graph::Graph(Context& ctx, const std::function<void()>& record) : ctx_(ctx) {

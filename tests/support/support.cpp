@@ -81,6 +81,16 @@ std::vector<Setting> every_mode() {
   return settings;
 }
 
+std::vector<Setting> on_the_gpu(std::vector<Setting> settings) {
+  std::erase_if(settings, [](const Setting& s) { return s.placement == Placement::cpu; });
+  return settings;
+}
+
+std::vector<Setting> on_host_views(std::vector<Setting> settings) {
+  std::erase_if(settings, [](const Setting& s) { return s.placement == Placement::device; });
+  return settings;
+}
+
 void SettingTest::SetUp() {
   if (placement() != Placement::cpu) {
     SKIP_WITHOUT_GPU();

@@ -59,6 +59,8 @@ std::ostream& operator<<(std::ostream& out, const Setting& setting);
 std::vector<Setting> every_placement();
 /// Those, and each math mode for floats on the GPU.
 std::vector<Setting> every_mode();
+std::vector<Setting> on_the_gpu(std::vector<Setting> settings);
+std::vector<Setting> on_host_views(std::vector<Setting> settings);
 
 /// A fixture that runs a test in each setting, and skips those that need a missing GPU:
 ///

@@ -1,0 +1,412 @@
+// Contexts, their settings, memory, streams and graphs.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <map>
+#include <thread>
+#include <utility>
+
+#include "offload/engine.hpp"
+#include "offload/log.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/settings.hpp"
+#include "support/support.hpp"
+
+namespace hyla::test {
+namespace {
+
+struct Parsed {
+  runtime::Settings settings;
+  std::vector<std::string> complaints;
+};
+
+Parsed parse(const std::map<std::string, std::string>& variables) {
+  Parsed parsed;
+  parsed.settings = runtime::parse_settings(
+      [&](const char* name) {
+        return variables.contains(name) ? variables.at(name).c_str() : nullptr;
+      },
+      [&](const std::string& complaint) { parsed.complaints.push_back(complaint); });
+  return parsed;
+}
+
+TEST(Settings, UnsetOrBlankMeansTheDefault) {
+  const auto [settings, complaints] = parse({{"HYLA_MATH", ""}, {"HYLA_DEVICE", " "}});
+  EXPECT_EQ(settings.offload, Offload::automatic);
+  EXPECT_EQ(settings.math, Math::accurate);
+  EXPECT_EQ(settings.log, runtime::Log::off);
+  EXPECT_FALSE(settings.device || settings.gpu_memory);
+  EXPECT_TRUE(complaints.empty());
+}
+
+TEST(Settings, CaseAndBlanksDoNotMatterExceptInPaths) {
+  const auto [settings, complaints] = parse({{"HYLA_OFFLOAD", " Always\n"},
+                                             {"HYLA_MATH", "IEEE"},
+                                             {"HYLA_LOG", "\tcalls"},
+                                             {"HYLA_DEVICE", " 2 "},
+                                             {"HYLA_HOST_BLAS", " /Opt/libBlas.so "}});
+  EXPECT_EQ(settings.offload, Offload::always);
+  EXPECT_EQ(settings.math, Math::ieee);
+  EXPECT_EQ(settings.log, runtime::Log::calls);
+  EXPECT_EQ(settings.device, 2);
+  EXPECT_EQ(settings.host_blas, "/Opt/libBlas.so");
+  EXPECT_TRUE(complaints.empty());
+}
+
+TEST(Settings, SizesTakeBinaryUnits) {
+  const std::map<std::string, std::size_t> sizes{
+      {"0", 0},           {"4096", 4096},       {"3k", 3 << 10},  {"512M", 512 << 20},
+      {"4G", 4ULL << 30}, {"1.5 GiB", 3 << 29}, {"2mb", 2 << 20}, {"1T", 1ULL << 40}};
+  for (const auto& [text, bytes] : sizes) {
+    EXPECT_EQ(parse({{"HYLA_GPU_MEMORY", text}}).settings.gpu_memory, bytes) << text;
+  }
+}
+
+TEST(Settings, ABadValueGetsOneComplaintThatListsGoodOnes) {
+  const auto check = [](const char* name, const char* value, const char* hint) {
+    const auto [settings, complaints] = parse({{name, value}});
+    ASSERT_EQ(complaints.size(), 1U) << name << '=' << value;
+    EXPECT_NE(complaints[0].find(name + ('=' + std::string(value))), std::string::npos);
+    EXPECT_NE(complaints[0].find(hint), std::string::npos) << complaints[0];
+    EXPECT_FALSE(settings.device || settings.gpu_memory);
+  };
+  check("HYLA_OFFLOAD", "yes", "auto, always or never");
+  check("HYLA_MATH", "tf32", "ieee, accurate or fast");
+  check("HYLA_LOG", "1", "summary or calls");
+  for (const char* index : {"-1", "0,1", "gpu", "99999999999"}) {
+    check("HYLA_DEVICE", index, "GPU index");
+  }
+  for (const char* size : {"-1G", "G", "4X", "4GG", "nan", "inf", "1e30", "50%"}) {
+    check("HYLA_GPU_MEMORY", size, "512M");
+  }
+}
+
+TEST(Settings, TheLocalRankComesFromMpiBeforeSlurm) {
+  EXPECT_EQ(parse({{"SLURM_LOCALID", "3"}}).settings.local_rank, 3);
+  EXPECT_EQ(
+      parse({{"SLURM_LOCALID", "0"}, {"OMPI_COMM_WORLD_LOCAL_RANK", "5"}}).settings.local_rank, 5);
+}
+
+TEST(Context, SettingsBelongToTheContextAndMoveWithIt) {
+  Context first;
+  first.set_math(Math::fast);
+  first.set_offload(Offload::never);
+  const Context second = std::move(first);
+  EXPECT_EQ(second.math(), Math::fast);
+  EXPECT_EQ(second.offload(), Offload::never);
+  first = Context();
+  EXPECT_EQ(first.math(), runtime::settings().math);
+}
+
+TEST(Context, DescribesItsGpuOrWhyItHasNone) {
+  const Context ctx;
+  EXPECT_EQ(ctx.describe().starts_with("no GPU: "), !ctx.has_gpu()) << ctx.describe();
+}
+
+TEST(Context, ChoosingARungLeavesTheMathMode) {
+  SKIP_WITHOUT_GPU();
+  Context& ctx = context(Placement::device, Math::fast);
+  Guarded<float> a(ctx, Placement::device, Dense<float>(3, 3, 1));
+  Guarded<float> c(ctx, Placement::device, Dense<float>(3, 3));
+  const auto ones = a.view(on_device);
+  gemm(ctx, 1, ones, ones, 0, c.view(on_device), {GemmKernel::warp_tiled});
+  EXPECT_TRUE(same(c.read(), {3, 3, 3}));
+  EXPECT_EQ(engine_of(ctx).gpu().queue.math, Math::fast);
+}
+
+TEST(Memory, APinnedMatrixNeedsNoGpuAndOutlivesItsContext) {
+  PinnedMatrix<double> a = [] {
+    Context ctx;
+    return PinnedMatrix<double>(ctx, 3, 2);
+  }();
+  a.view()(2, 1) = 7;
+  EXPECT_EQ(a.data()[5], 7);
+  EXPECT_EQ(PinnedMatrix<int>(context(), 0, 5).view().cols(), 5);
+}
+
+template <typename T>
+void check_copies(Placement from, Placement to, Index rows, Index cols) {
+  Context& ctx = context();
+  Random random(rows);
+  const auto values = random.matrix<T>(rows, cols, -1e6, 1e6);
+  for (int form = 0; form < 4; ++form) {
+    Layout source_layout = random.layout();
+    Layout target_layout = random.layout();
+    source_layout.transposed = form % 2 == 1;
+    target_layout.transposed = form / 2 == 1;
+    Guarded<T> source(ctx, from, values, source_layout);
+    Guarded<T> target(ctx, to, Dense<T>(rows, cols), target_layout);
+    in_memory(from, [&](auto in) {
+      in_memory(to, [&](auto out) { copy(ctx, source.view(in), target.view(out)); });
+    });
+    EXPECT_TRUE(same(target.read(), values)) << describe(from, source_layout, to, target_layout);
+  }
+}
+
+TEST(Memory, CopiesBetweenAnyMemoriesAndLayouts) {
+  for (const Placement from : {Placement::cpu, Placement::device}) {
+    for (const Placement to : {Placement::cpu, Placement::device}) {
+      if (from == Placement::device || to == Placement::device) {
+        SKIP_WITHOUT_GPU();
+      }
+      check_copies<float>(from, to, 33, 70);
+      check_copies<double>(from, to, 65, 3);
+      for (const auto& [rows, cols] : {std::pair{1, 1}, {1, 9}, {9, 1}, {0, 4}, {4, 0}}) {
+        check_copies<int>(from, to, rows, cols);
+      }
+    }
+  }
+}
+
+TEST(Memory, LargeCopies) {
+  SKIP_WITHOUT_REAL_GPU();
+  check_copies<float>(Placement::cpu, Placement::device, 1500, 1501);
+  check_copies<float>(Placement::device, Placement::cpu, 1500, 1501);
+}
+
+/// Caps hyla's GPU memory at what is in use plus `spare`, once the context has given back its own.
+class TightMemory {
+ public:
+  TightMemory(Context& ctx, std::size_t spare) {
+    engine_of(ctx).gpu().queue.trim();
+    runtime::set_memory_cap(runtime::memory_in_use() + spare);
+  }
+  ~TightMemory() { runtime::set_memory_cap(runtime::settings().gpu_memory); }
+  TightMemory(const TightMemory&) = delete;
+  TightMemory& operator=(const TightMemory&) = delete;
+};
+
+TEST(Workspace, ACopyChangesLayoutInWhatItCanGet) {
+  SKIP_WITHOUT_GPU();
+  const TightMemory tight(context(), 300);
+  check_copies<float>(Placement::cpu, Placement::device, 100, 3);
+  check_copies<float>(Placement::device, Placement::cpu, 100, 3);
+}
+
+/// A float product on device views that wants workspace: for its slices of k if it is narrow, and
+/// for its split operands if it is wide.
+class Job {
+ public:
+  Job(Context& ctx, Index n, Index k)
+      : ctx_(ctx),
+        a_(random_.matrix<float>(n, k)),
+        in_(ctx, Placement::device, a_),
+        out_(ctx, Placement::device, Dense<float>(n, n)) {}
+
+  static Job narrow(Context& ctx) { return {ctx, 8, 4096}; }
+  static Job wide(Context& ctx) {
+    return has_real_gpu() ? Job(ctx, 1536, 1024) : Job(ctx, 40, 2048);
+  }
+
+  void run() {
+    const auto a = in_.view(on_device);
+    gemm(ctx_, 1, a, transposed(a), 0, out_.view(on_device));
+  }
+  /// New data, which the next run must see. `special` keeps the split arithmetic away.
+  void renew(float special = 1) {
+    a_ = random_.matrix<float>(a_.rows(), a_.cols());
+    a_(1, 1) = special;
+    in_.write(a_);
+  }
+  [[nodiscard]] Dense<float> result() { return out_.read(); }
+  [[nodiscard]] testing::AssertionResult right() { return close(result(), product(a_, a_.t())); }
+
+ private:
+  Context& ctx_;
+  Random random_{1};
+  Dense<float> a_;
+  Guarded<float> in_;
+  Guarded<float> out_;
+};
+
+TEST(Workspace, GemmDoesWithoutIt) {
+  SKIP_WITHOUT_GPU();
+  Context ctx;
+  const TightMemory tight(ctx, 0);
+  for (const auto make : {Job::narrow, Job::wide}) {
+    Job job = make(ctx);
+    job.run();
+    EXPECT_TRUE(job.right());
+  }
+  EXPECT_EQ(engine_of(ctx).gpu().queue.workspace_bytes(), 0U);
+}
+
+TEST(Workspace, IsKeptBetweenCallsAndFreedWithTheContext) {
+  SKIP_WITHOUT_GPU();
+  const std::size_t before = runtime::memory_in_use();
+  {
+    Context ctx;
+    Job job = Job::narrow(ctx);
+    job.run();
+    const std::size_t warm = runtime::memory_in_use();
+    EXPECT_GT(warm, before);
+    job.run();
+    EXPECT_EQ(runtime::memory_in_use(), warm);
+  }
+  EXPECT_EQ(runtime::memory_in_use(), before);
+}
+
+TEST(Graphs, GemmIsCapturedColdAndReplayedOnNewData) {
+  SKIP_WITHOUT_GPU();
+  Context ctx;
+  Job job = Job::wide(ctx);
+  const Graph graph(ctx, [&] { job.run(); });
+  for (const float special : {1.0F, infinity<float>, 1.0F}) {
+    job.renew(special);
+    graph.launch();
+    EXPECT_TRUE(job.right()) << special;
+  }
+}
+
+TEST(Graphs, ReplaySurvivesTheWorkspaceGrowing) {
+  SKIP_WITHOUT_GPU();
+  Context ctx;
+  Job small = Job::narrow(ctx);
+  small.run();
+  const Graph graph(ctx, [&] { small.run(); });
+  const std::size_t before = runtime::memory_in_use();
+  Job::wide(ctx).run();
+  EXPECT_GT(runtime::memory_in_use(), before);
+
+  // Had the old workspace been freed, this might now lie in it.
+  Guarded<float> bystander(ctx, Placement::device, Dense<float>(64, 64));
+  small.renew();
+  graph.launch();
+  EXPECT_TRUE(small.right());
+  EXPECT_TRUE(bystander.unchanged());
+}
+
+TEST(Graphs, PotrfAndPotrsAreCapturedWithInfoOnTheDevice) {
+  SKIP_WITHOUT_GPU();
+  Context& ctx = context();
+  const Index n = has_real_gpu() ? 1100 : 260;
+  Random random(2);
+  Guarded<float> a(ctx, Placement::device, Dense<float>::identity(n, -1));
+  Guarded<float> x(ctx, Placement::device, Dense<float>(n, 1));
+  Guarded<int> info(ctx, Placement::device, Dense<int>(1, 1, 99));
+  const Graph graph(ctx, [&] {
+    potrf(ctx, Uplo::upper, a.view(on_device), info.data());
+    potrs(ctx, Uplo::upper, a.view(on_device), x.view(on_device));
+  });
+  EXPECT_TRUE(a.unchanged() && info.unchanged());
+  graph.launch();
+  EXPECT_EQ(info.read()(0), 1);
+
+  const auto matrix = random.positive_definite<float>(n);
+  const auto b = random.matrix<float>(n, 1);
+  a.write(matrix);
+  x.write(b);
+  graph.launch();
+  EXPECT_EQ(info.read()(0), 0);
+  EXPECT_TRUE(solves_definite(matrix, x.read(), b));
+}
+
+/// A stream of the application's, which nothing orders with any other.
+class Streams : public testing::Test {
+ protected:
+  void SetUp() override { SKIP_WITHOUT_GPU(); }
+
+  CUstream_st* new_stream() {
+    const runtime::DeviceScope scope(runtime::device());
+    owned_.emplace_back(runtime::OwnedStream::Kind::independent);
+    return runtime::Stream(owned_.back()).handle();
+  }
+
+  /// Factors a matrix that becomes 4I only after a delay on the caller's stream.
+  template <Memory M>
+  void check_potrf_waits(Offload offload, Panel panel) {
+    constexpr Index n = 130;
+    Context ctx;
+    ctx.set_offload(offload);
+    ctx.set_stream(new_stream());
+    Guarded<double> fours(ctx, Placement::device, Dense<double>::identity(n, 4));
+    OwnedMatrix<double, M> a(ctx, n, n);
+    Dense<double> result(n, n);
+    const HostView<double> result_view(result.data(), n, n);
+    copy(ctx, result_view, a.view());
+
+    delay(ctx.stream());
+    copy(ctx, fours.view(on_device), DeviceView<double>(a.data(), n, n));
+    EXPECT_EQ(potrf(ctx, Uplo::lower, a.view(), {panel}).info, 0);
+    copy(ctx, a.view(), result_view);
+    EXPECT_TRUE(same(result, Dense<double>::identity(n, 2)));
+  }
+
+ private:
+  std::vector<runtime::OwnedStream> owned_;
+};
+
+TEST_F(Streams, CallsComeAfterWhatIsOnTheCallersStream) {
+  check_potrf_waits<Memory::device>(Offload::never, Panel::gpu);
+  check_potrf_waits<Memory::device>(Offload::never, Panel::cpu);
+  check_potrf_waits<Memory::host>(Offload::never, Panel::automatic);
+  check_potrf_waits<Memory::host>(Offload::always, Panel::automatic);
+}
+
+TEST_F(Streams, OneContextGivesTheSameBitsOnFourAtOnce) {
+  Context ctx;
+  std::vector<Job> jobs;
+  std::vector<CUstream_st*> streams;
+  for (int i = 0; i < 4; ++i) {
+    jobs.push_back(Job::narrow(ctx));
+    streams.push_back(new_stream());
+  }
+  jobs[1].renew();  // its sums would show in the others if they shared workspace unordered
+  delay(streams[0]);
+  for (int i = 0; i < 4; ++i) {
+    ctx.set_stream(streams[i]);
+    EXPECT_EQ(ctx.stream(), streams[i]);
+    jobs[i].run();
+  }
+  for (int i = 0; i < 4; ++i) {
+    ctx.set_stream(streams[i]);
+    EXPECT_TRUE(jobs[i].right());
+    EXPECT_TRUE(i == 1 || same(jobs[i].result(), jobs[0].result()));
+  }
+}
+
+/// Whether a 64×64 matrix of `value` times ones is 64 times that.
+bool multiplies(Context& ctx, Placement placement, double value) {
+  Guarded<double> a(ctx, placement, Dense<double>(64, 64, value));
+  Guarded<double> b(ctx, placement, Dense<double>(64, 64, 1));
+  Guarded<double> c(ctx, placement, Dense<double>(64, 64));
+  in_memory(placement, [&](auto m) { gemm(ctx, 1, a.view(m), b.view(m), 0, c.view(m)); });
+  return same(c.read(), {64, 64, 64 * value});
+}
+
+TEST(Threads, EachWithItsOwnContext) {
+  const int placements = has_gpu() ? 3 : 1;
+  std::vector<std::jthread> threads;
+  for (int t = 0; t < 16; ++t) {
+    threads.emplace_back([=] {
+      const std::array choices{Placement::cpu, Placement::offloaded, Placement::device};
+      const Placement placement = choices.at(t % placements);
+      Context ctx;
+      ctx.set_offload(placement == Placement::cpu ? Offload::never : Offload::always);
+      EXPECT_TRUE(multiplies(ctx, placement, t)) << describe("thread", t, placement);
+    });
+  }
+}
+
+TEST(Fork, TheChildUsesTheCpuAndTheParentItsGpu) {
+  SKIP_WITHOUT_GPU();
+  Context& ctx = context(Placement::offloaded);
+  const auto gpu_calls = [] { return offload::counts(offload::Routine::gemm, true).gpu; };
+  ASSERT_TRUE(multiplies(ctx, Placement::offloaded, 1));
+  const pid_t child = fork();
+  if (child == 0) {
+    const bool right = multiplies(ctx, Placement::offloaded, 2) && gpu_calls() == 0;
+    const bool refused = refuses([&] { DeviceMatrix<int>(ctx, 1, 1); }, {"forked"});
+    _exit(right && refused && !ctx.has_gpu() ? 0 : 1);
+  }
+  const std::uint64_t before = gpu_calls();
+  EXPECT_TRUE(multiplies(ctx, Placement::offloaded, 3));
+  EXPECT_EQ(gpu_calls(), before + 1);
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+}
+
+}  // namespace
+}  // namespace hyla::test

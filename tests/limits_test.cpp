@@ -1,0 +1,92 @@
+// Sizes past 32-bit offsets and past the limits of a grid. The matrices are built on the GPU, and
+// have answers that can be written down.
+#include "runtime/device.hpp"
+#include "runtime/memory.hpp"
+#include "support/support.hpp"
+
+namespace hyla::test {
+namespace {
+
+template <typename T>
+DeviceMatrix<T> uploaded(Context& ctx, const Dense<T>& values) {
+  DeviceMatrix<T> a(ctx, values.rows(), values.cols());
+  copy(ctx, HostView<const T>(values.data(), values.rows(), values.cols()), a.view());
+  return a;
+}
+
+template <typename T>
+Dense<T> downloaded(Context& ctx, DeviceView<T> a) {
+  Dense<T> values(a.rows(), a.cols());
+  copy(ctx, a, HostView<T>(values.data(), a.rows(), a.cols()));
+  return values;
+}
+
+/// The Cholesky factor of aᵢⱼ = min(i, j) is a triangle of ones, and no step rounds. On a
+/// transposed view, the lower triangle is the storage's upper one.
+template <typename T>
+void check_triangle_of_ones(Index n, bool upper) {
+  Context ctx;
+  const std::size_t bytes = n * n * sizeof(T);
+  if (runtime::device().memory_bytes < 2 * bytes) {
+    GTEST_SKIP() << "needs a GPU with more memory";
+  }
+  const Dense<T> ones(n, 1, 1);
+  const Dense<T> rising(n, 1, [](Index i, Index) { return i + 1; });
+  const DeviceMatrix<T> e = uploaded(ctx, ones);
+  DeviceMatrix<T> x = uploaded(ctx, rising);
+  DeviceMatrix<T> storage(ctx, n, n);
+  const DeviceView<T> a = upper ? transposed(storage.view()) : storage.view();
+  const auto last_row = [&] { return downloaded(ctx, transposed(a.block(n - 1, 0, 1, n))); };
+
+  gemm(ctx, 1, e.view(), transposed(x.view()), 0, a);
+  EXPECT_TRUE(same(last_row(), rising));
+
+  const std::size_t before = runtime::memory_in_use();
+  runtime::take_memory_peak();
+  ASSERT_EQ(potrf(ctx, Uplo::lower, a).info, 0);
+  EXPECT_LE(runtime::take_memory_peak() - before, bytes / 4) << "workspace";
+  EXPECT_TRUE(same(last_row(), ones));
+  EXPECT_TRUE(same(downloaded(ctx, a.block(0, n - 1, n - 1, 1)), {n - 1, 1, static_cast<T>(n)}));
+
+  // Row i sums to i, which involves every entry of the factor.
+  trsm(ctx, Side::left, Uplo::lower, Diag::non_unit, 1, a, x.view());
+  EXPECT_TRUE(same(downloaded(ctx, x.view()), ones));
+
+  syrk(ctx, Uplo::lower, -1, e.view(), 1, a);
+  EXPECT_TRUE(same(last_row(), {n, 1}));
+}
+
+class LargeLimits : public testing::Test {
+  void SetUp() override { SKIP_WITHOUT_REAL_GPU(); }
+};
+
+TEST_F(LargeLimits, WorkspaceIsAtMostAQuarterOfTheMatrix) {
+  check_triangle_of_ones<float>(32768, false);
+}
+
+TEST_F(LargeLimits, MoreThanTwoBillionFloats) {
+  check_triangle_of_ones<float>(46341, true);
+}
+
+TEST_F(LargeLimits, MoreThanTwoBillionDoubles) {
+  check_triangle_of_ones<double>(46341, false);
+}
+
+TEST_F(LargeLimits, MoreThan65535TilesAlongOneSide) {
+  Context& ctx = context();
+  constexpr Index n = Index{65536} * 256 + 1;
+  const Dense<float> values(n, 1, [](Index i, Index) { return i % 1021 + 1; });
+  const DeviceMatrix<float> x = uploaded(ctx, values);
+  const DeviceMatrix<float> two = uploaded(ctx, Dense<float>(1, 1, 2));
+  DeviceMatrix<float> y(ctx, n, 1);
+  const DeviceView<float> row(y.data(), 1, n);
+
+  gemm(ctx, 1, x.view(), two.view(), 0, y.view());
+  gemm(ctx, 1, two.view(), transposed(x.view()), 1, row);
+  trsm(ctx, Side::left, Uplo::lower, Diag::non_unit, 1, two.view(), row);
+  trsm(ctx, Side::right, Uplo::lower, Diag::non_unit, 1, two.view(), y.view());
+  EXPECT_TRUE(same(downloaded(ctx, y.view()), values));
+}
+
+}  // namespace
+}  // namespace hyla::test

@@ -1,0 +1,216 @@
+// Each kind of misuse gets an Error that names it, and nothing is written.
+#include <limits>
+#include <memory>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "api/operand.hpp"
+#include "support/support.hpp"
+
+namespace hyla::test {
+namespace {
+
+constexpr Index most = std::numeric_limits<Index>::max();
+
+/// Three 4×4 matrices of floats, which must end each test as they began it.
+template <typename Tag>
+class Misuse : public testing::Test {
+ protected:
+  using View = MatrixView<float, Tag::value>;
+  static constexpr Placement placement = Tag() == Memory::host ? Placement::cpu : Placement::device;
+
+  void SetUp() override {
+    if (placement == Placement::device) {
+      SKIP_WITHOUT_GPU();
+    }
+    for (int i = 0; i < 3; ++i) {
+      placed.emplace_back(ctx, placement, Dense<float>::identity(4, 4));
+    }
+    a = placed[0].view(Tag());
+    b = placed[1].view(Tag());
+    c = placed[2].view(Tag());
+  }
+
+  void TearDown() override {
+    for (Guarded<float>& operand : placed) {
+      EXPECT_TRUE(operand.unchanged());
+    }
+  }
+
+  void check_layouts() {
+    const auto as_b = [&](View bad) { return [=, this] { gemm(ctx, 1, a, bad, 0, c); }; };
+    float* const data = b.data();
+    EXPECT_TRUE(refuses(as_b({data, -4, 4, 4}), {"hyla::gemm: ", "B is -4 x 4", "negative"}));
+    EXPECT_TRUE(refuses(as_b({data, 4, 4, 3}), {"B is 4 x 4 with ld = 3", "at least 4"}));
+    EXPECT_TRUE(refuses(as_b({data, 4, 4, -4}), {"ld = -4"}));
+    EXPECT_TRUE(refuses(as_b(transposed(View(data, 4, 2, 3))), {"B is 2 x 4", "at least 4"}));
+    EXPECT_TRUE(refuses(as_b({nullptr, 4, 4}), {"B is 4 x 4", "null"}));
+    EXPECT_TRUE(refuses(as_b({data, 4, 4, most / 2}), {"B is", "overflows"}));
+    EXPECT_TRUE(refuses(as_b({data, 4, 4, most / 8}), {"B is", "overflows"}));
+    auto* const crooked = reinterpret_cast<float*>(reinterpret_cast<char*>(data) + 2);
+    EXPECT_TRUE(refuses(as_b({crooked, 4, 4}), {"B is misaligned", "4 bytes"}));
+    gemm(ctx, 1, View(nullptr, 4, 0), View(nullptr, 0, 4, 0), 1, c);
+  }
+
+  void check_shapes() {
+    const View wide = a.block(0, 0, 3, 4);
+    const View small = a.block(0, 0, 3, 3);
+    const Uplo lower = Uplo::lower;
+    EXPECT_TRUE(refuses([&] { gemm(ctx, 1, b, wide, 0, c); },
+                        {"columns of A", "A is 4 x 4, B is 3 x 4, C is 4 x 4"}));
+    EXPECT_TRUE(refuses([&] { gemm(ctx, 1, wide, b, 0, c); }, {"C must have"}));
+    EXPECT_TRUE(refuses([&] { syrk(ctx, lower, 1, wide, 0, c); }, {"syrk", "rows of A"}));
+    EXPECT_TRUE(refuses([&] { syrk(ctx, lower, 1, b, 0, wide); }, {"C must be square"}));
+    EXPECT_TRUE(refuses([&] { syr2k(ctx, lower, 1, b, wide, 0, c); }, {"syr2k", "shape of A"}));
+    EXPECT_TRUE(refuses([&] { symm(ctx, Side::right, lower, 1, b, wide, 0, c); }, {"shape of B"}));
+    EXPECT_TRUE(refuses([&] { trmm(ctx, Side::left, lower, Diag::unit, 2, small, c); },
+                        {"trmm", "rows of B"}));
+    EXPECT_TRUE(refuses([&] { trsm(ctx, Side::right, lower, Diag::unit, 2, small, c); },
+                        {"trsm", "columns of B"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = potrf(ctx, lower, wide); }, {"potrf", "square"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = potri(ctx, lower, wide); }, {"potri", "square"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = log_det(ctx, wide); }, {"log_det", "square"}));
+    EXPECT_TRUE(refuses([&] { potrs(ctx, lower, small, c); }, {"potrs", "B is 4 x 4"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = posv(ctx, lower, small, c); }, {"posv", "rows of A"}));
+    EXPECT_TRUE(refuses([&] { copy(ctx, wide, c); }, {"copy", "3 x 4"}));
+  }
+
+  void check_choices() {
+    EXPECT_TRUE(refuses([&] { syrk(ctx, Uplo{2}, 1, a, 0, c); }, {"2 is not", "hyla::Uplo"}));
+    EXPECT_TRUE(refuses([&] { trsm(ctx, Side{-1}, {}, {}, 2, a, c); }, {"-1", "hyla::Side"}));
+    EXPECT_TRUE(refuses([&] { trsm(ctx, {}, {}, Diag{'N'}, 2, a, c); }, {"78", "hyla::Diag"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = potrf(ctx, {}, c, {Panel{3}}); }, {"hyla::Panel"}));
+    EXPECT_TRUE(refuses([&] { gemm(ctx, 1, a, b, 0, c, {GemmKernel{8}}); }, {"hyla::GemmKernel"}));
+  }
+
+  void check_aliases() {
+    EXPECT_TRUE(refuses([&] { gemm(ctx, 1, a, c, 0, c); }, {"C is written", "with B"}));
+    EXPECT_TRUE(refuses([&] { copy(ctx, transposed(c), c); }, {"copy", "share"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = posv(ctx, Uplo::lower, c, c); }, {"share"}));
+  }
+
+  Context& ctx = context(placement);
+  std::vector<Guarded<float>> placed;
+  View a;
+  View b;
+  View c;
+};
+
+using Memories = testing::Types<MemoryTag<Memory::host>, MemoryTag<Memory::device>>;
+TYPED_TEST_SUITE(Misuse, Memories);
+
+TYPED_TEST(Misuse, ViewsThatDescribeNoMemory) {
+  this->check_layouts();
+}
+
+TYPED_TEST(Misuse, ShapesThatDoNotFit) {
+  this->check_shapes();
+}
+
+TYPED_TEST(Misuse, ValuesThatAreNoEnumerator) {
+  this->check_choices();
+}
+
+TYPED_TEST(Misuse, AnOutputThatIsAlsoAnInput) {
+  this->check_aliases();
+}
+
+using HostMisuse = Misuse<MemoryTag<Memory::host>>;
+using DeviceMisuse = Misuse<MemoryTag<Memory::device>>;
+
+TEST_F(HostMisuse, AMovedFromContext) {
+  auto gone = std::make_unique<Context>();
+  const Context kept = std::move(*gone);
+  EXPECT_TRUE(refuses([&] { gemm(*gone, 1, a, b, 0, c); }, {"gemm", "moved from"}));
+  EXPECT_TRUE(refuses([&] { gone->synchronize(); }, {"synchronize", "moved from"}));
+}
+
+TEST_F(HostMisuse, BadSettingsOfAContext) {
+  EXPECT_TRUE(refuses([&] { ctx.set_math(Math{3}); }, {"set_math", "hyla::Math"}));
+  EXPECT_TRUE(refuses([&] { ctx.set_offload(Offload{3}); }, {"set_offload", "hyla::Offload"}));
+  EXPECT_EQ(ctx.math(), Math::accurate);
+}
+
+TEST_F(HostMisuse, ARungOfTheLadder) {
+  EXPECT_TRUE(refuses([&] { gemm(ctx, 1, a, b, 0, c, {GemmKernel::naive}); }, {"float device"}));
+}
+
+TEST_F(HostMisuse, SizesThatCannotBeAllocated) {
+  EXPECT_TRUE(refuses([&] { PinnedMatrix<int>(ctx, -1, 2); }, {"PinnedMatrix", "-1 x 2"}));
+  EXPECT_TRUE(refuses([&] { DeviceMatrix<double>(ctx, most / 4, 1); }, {"overflows"}));
+}
+
+TEST_F(HostMisuse, DeviceViewsWithNoGpu) {
+  if (has_gpu()) {
+    GTEST_SKIP() << "needs there to be no GPU";
+  }
+  const DeviceView<float> in(a.data(), 4, 4);
+  const DeviceView<float> out(c.data(), 4, 4);
+  const std::string why = ctx.describe().substr(std::string("no GPU: ").size());
+  EXPECT_TRUE(refuses([&] { gemm(ctx, 1, in, in, 0, out); }, {"gemm", "needs a GPU", why.c_str()}));
+  EXPECT_TRUE(refuses([&] { copy(ctx, a, out); }, {"copy", "needs a GPU"}));
+  EXPECT_TRUE(refuses([&] { DeviceMatrix<float>(ctx, 1, 1); }, {"DeviceMatrix", "needs a GPU"}));
+  EXPECT_NO_THROW(ctx.synchronize());
+}
+
+TEST_F(DeviceMisuse, MoreMemoryThanTheGpuHas) {
+  EXPECT_TRUE(refuses([&] { DeviceMatrix<float>(ctx, 1 << 20, 1 << 20); },
+                      {"DeviceMatrix", "4398046511104 bytes"}));
+}
+
+TEST_F(DeviceMisuse, ViewsOverTheWrongMemory) {
+  Dense<float> pageable(4, 4);
+  const HostView<float> host(pageable.data(), 4, 4);
+  EXPECT_TRUE(refuses([&] { gemm(ctx, 1, a, View(pageable.data(), 4, 4), 0, c); },
+                      {"B must be in device memory"}));
+  EXPECT_TRUE(refuses([&] { syrk(ctx, Uplo::lower, 1, host, 0, HostView<float>(c.data(), 4, 4)); },
+                      {"C must be in host memory"}));
+  int info = 0;
+  EXPECT_TRUE(refuses([&] { potrf(ctx, Uplo::lower, c, &info); }, {"device_info must be in"}));
+  EXPECT_TRUE(refuses([&] { potrf(ctx, Uplo::lower, c, nullptr); }, {"device_info", "null"}));
+}
+
+TEST_F(DeviceMisuse, BlockingCallsDuringCapture) {
+  Dense<float> values(4, 4);
+  const HostView<float> host(values.data(), 4, 4);
+  const Graph graph(ctx, [&] {
+    EXPECT_TRUE(refuses([&] { std::ignore = potrf(ctx, Uplo::lower, c); }, {"potrf", "captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = posv(ctx, Uplo::lower, a, c); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = potri(ctx, Uplo::lower, c); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = log_det(ctx, c); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = log_det(ctx, host); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { copy(ctx, host, c); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { ctx.synchronize(); }, {"captured"}));
+  });
+  graph.launch();
+}
+
+bool overlaps_by_listing(const api::Operand& a) {
+  std::set<Index> seen;
+  const Index entries = a.line_length * a.lines;
+  for (Index i = 0; i < entries * a.count; ++i) {
+    const Index entry = i % entries;
+    seen.insert(i / entries * a.stride + entry / a.line_length * a.pitch + entry % a.line_length);
+  }
+  return std::ssize(seen) != entries * a.count;
+}
+
+TEST(Overlap, BatchesAreRefusedExactlyWhenMembersShareAnEntry) {
+  Random random(1);
+  for (int trial = 0; trial < 3000; ++trial) {
+    const Index length = random.between(1, 3);
+    const api::Operand a{.data = &random,
+                         .line_length = length,
+                         .lines = random.between(1, 4),
+                         .pitch = length + random.between(0, 8),
+                         .stride = random.between(-25, 25),
+                         .count = random.between(1, 6),
+                         .output = true};
+    ASSERT_EQ(a.fault().has_value(), overlaps_by_listing(a))
+        << describe(a.line_length, a.lines, a.pitch, a.stride, a.count);
+  }
+}
+
+}  // namespace
+}  // namespace hyla::test
