@@ -30,8 +30,9 @@ if(HYLA_BRIDGE)
   set_target_properties(hyla_scope PROPERTIES INSTALL_RPATH $ORIGIN)
   install(TARGETS hyla_run hyla_libblas hyla_scope
     RUNTIME DESTINATION bin LIBRARY DESTINATION lib/hyla)
-  get_target_property(links hyla_libblas HYLA_LINKS)
-  install(FILES ${links} DESTINATION lib/hyla)
+  # What else the folder holds is links to libblas.so.3.
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/hyla DESTINATION lib
+    REGEX "/(libblas|libhyla_scope)\\.so[.0-9]*$" EXCLUDE)
   hyla_install_pkg_config(hyla-blas)
 endif()
 
