@@ -11,7 +11,7 @@ set_source_files_properties(conformance_test.cpp faults_test.cpp PROPERTIES COMP
 # These two serve both devices, since the libblas.so.3 that they get is chosen when they run.
 add_executable(hyla-bridge-tests conformance_test.cpp)
 target_link_libraries(hyla-bridge-tests PRIVATE hyla_checked_call GTest::gtest_main
-  $<IF:$<TARGET_EXISTS:hyla_sim_libblas>,hyla_sim_libblas,hyla_libblas>)
+  $<IF:$<TARGET_EXISTS:hyla_sim_libblas>,hyla_sim_libblas,hyla_libblas> ${HYLA_LAPACKE})
 add_executable(hyla-lifetime lifetime.c)
 target_link_libraries(hyla-lifetime PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(hyla-bridge-tests hyla-lifetime PROPERTIES

@@ -3,7 +3,7 @@
 // forced on and off, and reads the counters.
 #include <cblas.h>
 #include <gtest/gtest.h>
-#include <lapack.h>
+#include <lapacke.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -199,6 +199,13 @@ TEST_F(Bridge, InfoIsTheFirstBadPivot) {
   EXPECT_EQ(b, (Values{1, 2, 3}));
   LAPACK_dpotri("l", &n, singular.data(), &n, &info);
   EXPECT_EQ(info, 2);
+}
+
+TEST_F(Bridge, LapackeGetsOurPivotTest) {
+  Values a{4, 2, not_a_number, 10};
+  EXPECT_EQ(LAPACKE_dpotrf_work(LAPACK_ROW_MAJOR, 'U', 2, a.data(), 2), 0);
+  EXPECT_TRUE(a[0] == 2 && a[1] == 1 && a[3] == 3);
+  EXPECT_EQ(LAPACKE_dpotrf_work(LAPACK_ROW_MAJOR, 'L', 2, a.data(), 2), 2);
 }
 
 TEST_F(Bridge, OtherTriangleIsUntouched) {

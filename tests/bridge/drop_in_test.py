@@ -149,13 +149,9 @@ class Programs(harness.Case):
 
     def test_fortran_links_with_lblas_and_llapack(self) -> None:
         self.need_gpu()
-        self.need(Path(shutil.which("gfortran") or ""), "gfortran")
-        with tempfile.TemporaryDirectory() as folder:
-            program = Path(folder) / "solve"
-            link = [f"-L{LIBRARIES}", f"-Wl,-rpath,{LIBRARIES}", "-llapack", "-lblas"]
-            traps = "-ffpe-trap=invalid,zero,overflow"
-            source = harness.HERE / "solve.f90"
-            subprocess.run(["gfortran", traps, source, "-o", program, *link], check=True)
+        link = [f"-L{LIBRARIES}", f"-Wl,-rpath,{LIBRARIES}", "-llapack", "-lblas"]
+        traps = "-ffpe-trap=invalid,zero,overflow"
+        with self.fortran_program(harness.HERE / "solve.f90", traps, *link) as program:
             outcome = run(program, HYLA_OFFLOAD="always")
         self.assert_succeeded(outcome)
         self.assert_on_gpu(outcome, ["dsyrk", "dposv"])

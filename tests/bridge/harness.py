@@ -7,15 +7,17 @@ HYLA_TEST_PIP_PYTHON  a Python with pip's numpy and scipy
 HYLA_TEST_SANITIZER   the sanitizer runtime that the libraries need preloaded, if any
 """
 
+import contextlib
 import functools
 import os
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
 import tempfile
 import unittest
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -106,6 +108,13 @@ class Case(unittest.TestCase):
     def need(self, path: Path, package: str) -> None:
         if not path.is_file():
             self.skipTest(f"needs {package}")
+
+    @contextlib.contextmanager
+    def fortran_program(self, source: Path, *options: str) -> Iterator[Path]:
+        self.need(Path(shutil.which("gfortran") or ""), "gfortran")
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(["gfortran", source, *options], cwd=folder, check=True)
+            yield Path(folder) / "a.out"
 
     def assert_succeeded(self, outcome: Outcome) -> None:
         self.assertEqual(outcome.status, 0, outcome.out + outcome.err)

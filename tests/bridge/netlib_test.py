@@ -13,6 +13,7 @@ from pathlib import Path
 import harness
 from harness import HYLA_RUN, NETLIB, REFERENCE_LAPACK, Outcome, run
 
+SCALAPACK_TESTER = NETLIB / "scalapack/openmpi-tests/xdllt"
 FAILURE = re.compile(r"FAIL|FATAL|SUSPECT|NOT DETECTED|ABANDONED|\*\*\*|failed to|illegal", re.I)
 
 
@@ -111,24 +112,27 @@ class Lapack(Tester):
 
 
 class Scalapack(Tester):
-    def check(self, rows: int, columns: int) -> None:
-        folder = NETLIB / "scalapack/openmpi-tests"
-        self.need(folder / "xdllt", "scalapack-mpi-test")
+    def launch(self, ranks: int, *command: str | Path, data: str = "") -> Outcome:
+        self.need(SCALAPACK_TESTER, "scalapack-mpi-test")
         mpirun = shutil.which("mpirun.openmpi") or shutil.which("mpirun") or ""
         self.need(Path(mpirun), "openmpi-bin")
-        n, block = (400, 100) if harness.has_real_gpu() else (40, 8)
-        lines = ("'hyla'", "'hyla'", "'LLT.out'", 6, "'L'", 1, n, 1, block, 1, 3, 1, 3)
-        data = "".join(f"{line}\n" for line in (*lines, 1, rows, columns, 3.0, "F"))
-        ranks = rows * columns
         local = ["--oversubscribe", "--mca", "btl", "self,vader", "--mca", "pml", "ob1"]
         as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
         outcome = run_tester(
-            *(mpirun, *as_root, *local, "-n", str(ranks), HYLA_RUN, folder / "xdllt"),
+            *(mpirun, *as_root, *local, "-n", str(ranks), HYLA_RUN, *command),
             files={"LLT.dat": data},
             HYLA_SIM_GPUS="2",
             HYLA_SIM_REPORT="1",
         )
         self.assert_succeeded(outcome)
+        return outcome
+
+    def check(self, rows: int, columns: int) -> None:
+        n, block = (400, 100) if harness.has_real_gpu() else (40, 8)
+        lines = ("'hyla'", "'hyla'", "'LLT.out'", 6, "'L'", 1, n, 1, block, 1, 3, 1, 3)
+        data = "".join(f"{line}\n" for line in (*lines, 1, rows, columns, 3.0, "F"))
+        ranks = rows * columns
+        outcome = self.launch(ranks, SCALAPACK_TESTER, data=data)
         self.assertRegex(outcome.out, r"\b1 tests completed and passed")
         self.assert_on_gpu(outcome, ["dgemm", "dtrsm"])
         self.assertEqual(len(re.findall(r"hyla: dgemm calls=\d+ gpu=[1-9]", outcome.err)), ranks)
@@ -141,6 +145,12 @@ class Scalapack(Tester):
 
     def test_four_ranks(self) -> None:
         self.check(2, 2)
+
+    def test_benchmark(self) -> None:
+        self.need(SCALAPACK_TESTER, "scalapack-mpi-test")
+        source = harness.HERE.parent.parent / "bench/scalapack_cholesky.f90"
+        with self.fortran_program(source, "-l:libscalapack-openmpi.so.2.2") as program:
+            self.assert_on_gpu(self.launch(2, program, "50", "16"), ["dsyrk", "dtrsm"])
 
 
 if __name__ == "__main__":
