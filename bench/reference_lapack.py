@@ -77,8 +77,8 @@ def main() -> None:
         # Once a library of that name is loaded, it is the one that the LAPACK gets.
         ctypes.CDLL(options.blas)
         lapack = ctypes.CDLL(options.lapack)
-    except OSError as error:
-        sys.exit(str(error))
+    except OSError as problem:
+        sys.exit(str(problem))
 
     random = np.random.default_rng(1)
     matrix = random.random((n, n))

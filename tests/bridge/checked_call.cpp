@@ -260,7 +260,7 @@ class Trial {
         roundings * std::numeric_limits<T>::epsilon() *
         *std::max_element(difference.magnitude.begin(), difference.magnitude.end());
     for (std::size_t i = 0; i < got.value.size(); ++i) {
-      if (!(std::abs(difference.value[i]) <= bound && std::isfinite(bound))) {
+      if (!std::isfinite(bound + difference.value[i]) || std::abs(difference.value[i]) > bound) {
         faults_ << "row " << i << " is off by " << difference.value[i] << ", over " << bound
                 << "; ";
         return;

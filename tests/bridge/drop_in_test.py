@@ -5,6 +5,7 @@ import signal
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import harness
 from harness import HYLA_RUN, LIBRARIES, PROGRAMS, REFERENCE_BLAS, REFERENCE_LAPACK, offloaded, run
@@ -116,7 +117,10 @@ class Conformance(harness.Case):
     def test_over_the_reference_libraries(self) -> None:
         """They call back by name at every level, and yet each call is counted once."""
         self.need(REFERENCE_LAPACK, "liblapack3")
-        hosts = {"HYLA_HOST_BLAS": REFERENCE_BLAS, "HYLA_HOST_LAPACK": REFERENCE_LAPACK}
+        hosts: dict[str, Any] = {
+            "HYLA_HOST_BLAS": REFERENCE_BLAS,
+            "HYLA_HOST_LAPACK": REFERENCE_LAPACK,
+        }
         for log in ("off", "summary"):
             outcome = run(HYLA_RUN, *CONFORMANCE, HYLA_OFFLOAD="never", HYLA_LOG=log, **hosts)
             self.assert_succeeded(outcome)

@@ -41,7 +41,7 @@ struct Structure {
   bool unit = false;
 
   [[nodiscard]] bool stores(Index i, Index j) const {
-    return covers(fill, i, j) && !(unit && i == j);
+    return covers(fill, i, j) && (i != j || !unit);
   }
 };
 
