@@ -150,7 +150,7 @@ class Scalapack(Tester):
         self.need(SCALAPACK_TESTER, "scalapack-mpi-test")
         source = harness.HERE.parent.parent / "bench/scalapack_cholesky.f90"
         with self.fortran_program(source, "-l:libscalapack-openmpi.so.2.2") as program:
-            self.assert_on_gpu(self.launch(2, program, "50", "16"), ["dsyrk", "dtrsm"])
+            self.assert_on_gpu(self.launch(2, program, "50", "16"), ["dgemm", "dtrsm"])
 
 
 if __name__ == "__main__":
