@@ -35,7 +35,7 @@ int regress(int argc, char** argv) {
   HostMatrix<double> k(n, n);
   HostMatrix<double> k_star(n, queries);
   HostMatrix<double> y(n, 1);
-  std::mt19937 random(1);
+  std::mt19937 random(n);
   std::normal_distribution<double> error(0, noise);
   for (Index j = 0; j < n; ++j) {
     y(j) = truth(place(j, n)) + error(random);

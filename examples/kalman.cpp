@@ -30,7 +30,7 @@ struct Filters {
         p(states, states * count),
         z(sensors, count),
         r(sensors, sensors * count) {
-    std::mt19937 random(1);
+    std::mt19937 random(count);
     std::uniform_real_distribution<double> uniform(0.1, 0.9);
     for (Index f = 0; f < count; ++f) {
       const bool perfect = f % perfect_every == 0;

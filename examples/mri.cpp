@@ -94,7 +94,7 @@ int reconstruct(int argc, char** argv) {
   }
   Matrix f = encoding(samples, side);
   Matrix d(2 * samples, 1);
-  std::mt19937 random(1);
+  std::mt19937 random(side);
   std::normal_distribution<float> noise(0, 0.005F * static_cast<float>(side));
   std::generate_n(&d(0), 2 * samples, [&] { return noise(random); });
   hyla::gemv(ctx, 1, f.view(), phantom.view().column(0), 1, d.view().column(0));

@@ -159,7 +159,9 @@ class Parser {
         fail("entry (", row, ", ", col, ") is outside the matrix: indices run from 1 to ",
              a.order());
       }
-      if (!std::isfinite(a(row - 1, col - 1) += number(entry[2]))) {
+      double& sum = a(row - 1, col - 1);
+      sum += number(entry[2]);
+      if (!std::isfinite(sum)) {
         fail("the values given for entry (", row, ", ", col, ") overflow when added");
       }
     }
