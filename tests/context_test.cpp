@@ -377,9 +377,9 @@ bool multiplies(Context& ctx, Placement placement, double value) {
 
 TEST(Threads, EachWithItsOwnContext) {
   const int placements = has_gpu() ? 3 : 1;
-  std::vector<std::jthread> threads;
+  std::array<std::jthread, 16> threads;
   for (int t = 0; t < 16; ++t) {
-    threads.emplace_back([=] {
+    threads.at(t) = std::jthread([=] {
       const std::array choices{Placement::cpu, Placement::offloaded, Placement::device};
       const Placement placement = choices.at(t % placements);
       Context ctx;

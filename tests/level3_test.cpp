@@ -266,8 +266,8 @@ class HostLevel3 : public Level3 {
     if (pages == MAP_FAILED || mprotect(pages, open, PROT_READ | PROT_WRITE) != 0) {
       throw std::bad_alloc();
     }
-    T* const first = static_cast<T*>(pages) + open / sizeof(T) - count;
-    return {first, [=](T*) { munmap(pages, open + page); }};
+    void* const closed = static_cast<char*>(pages) + open;
+    return {static_cast<T*>(closed) - count, [=](T*) { munmap(pages, open + page); }};
   }
 
   template <typename T>

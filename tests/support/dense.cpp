@@ -7,7 +7,7 @@ namespace hyla::test {
 namespace {
 
 template <typename T, typename Entry>
-Dense<T> tabulate(Index rows, Index cols, Entry entry) {
+Dense<T> tabulate(Index rows, Index cols, const Entry& entry) {
   Dense<T> a(rows, cols);
   for (Index j = 0; j < cols; ++j) {
     for (Index i = 0; i < rows; ++i) {
