@@ -69,9 +69,8 @@ class Stopwatch {
     double seconds = contender.samples.empty() ? sample(contender) : contender.samples.front();
     const auto span = [&] { return seconds * static_cast<double>(contender.calls); };
     while (span() < sample_seconds / 2 && contender.calls < most_calls) {
-      constexpr double nanosecond = 1e-9;
-      contender.calls =
-          std::min(most_calls, static_cast<Index>(sample_seconds / std::max(seconds, nanosecond)));
+      const double growth = std::clamp(sample_seconds / span(), 2.0, 1000.0);
+      contender.calls = std::min(most_calls, std::lround(growth * contender.calls));
       seconds = sample(contender);
     }
     contender.samples = {seconds};
