@@ -88,8 +88,9 @@ std::size_t matrix_bytes(Index n) {
 
 template <typename T>
 Extras memory_column(const Metered& metered, Index n) {
-  return {{"workspace_percent",
-           100.0 * static_cast<double>(metered.peak()) / static_cast<double>(matrix_bytes<T>(n))}};
+  const double share =
+      static_cast<double>(metered.peak()) / static_cast<double>(matrix_bytes<T>(n));
+  return {{"workspace_percent", std::round(1000 * share) / 10}};
 }
 
 /// A variant's id is its Panel. The GPU panel is the asynchronous call, like cuSOLVER's.

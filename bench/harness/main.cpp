@@ -72,6 +72,7 @@ void report(const Row& row, benchmark::State& state) {
   }
   counters.insert(row.extras.begin(), row.extras.end());
   std::vector<std::string> spans;
+  spans.reserve(row.spans.size());
   for (const auto& [lane, name, start, end] : row.spans) {
     spans.push_back(format("%s,%s,%.4f,%.4f", name_of(lane), name, 1e3 * start, 1e3 * end));
   }

@@ -4,10 +4,10 @@
 #include <chrono>
 #include <cmath>
 #include <new>
+#include <string_view>
 
 #include "harness/peers.hpp"
 #include "harness/text.hpp"
-#include "runtime/error.hpp"
 
 namespace hyla::bench {
 namespace {
@@ -22,7 +22,7 @@ struct Budget {
   double seconds;
   double long_call;  // beyond which one sample will do
 };
-constexpr Budget device_budget{0.012, 0.1};
+constexpr Budget device_budget{0.025, 0.1};
 constexpr Budget host_budget{0.06, 0.3};
 
 /// A variant or a peer.
@@ -189,12 +189,12 @@ std::vector<Row> Runner::run(const Job& job) {
     (job.precision == Precision::fp32 ? job.family->in_float : job.family->in_double)(bench);
   } catch (const Unavailable& error) {
     give_up(Row::Status::skipped, error.what());
-  } catch (const runtime::OutOfMemory& error) {
-    give_up(Row::Status::skipped, error.what());
   } catch (const std::bad_alloc&) {
     give_up(Row::Status::skipped, "too large for this machine's memory");
   } catch (const std::exception& error) {
-    give_up(Row::Status::failed, error.what());
+    // The public API has one type of error, so only CUDA's words tell that a matrix does not fit.
+    const bool too_large = std::string_view(error.what()).ends_with("out of memory");
+    give_up(too_large ? Row::Status::skipped : Row::Status::failed, error.what());
   }
   return rows;
 }
