@@ -1,0 +1,159 @@
+"""hyla-bench and scripts/plot, as a user runs them. The argument is the simulated hyla-bench."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+BENCH = sys.argv.pop(1)
+PLOT = Path(__file__).resolve().parents[2] / "scripts/plot"
+
+
+def run(*command, **variables):
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"} | variables
+    return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=120)
+
+
+def bench(options, **variables):
+    return run(BENCH, "--repetitions=1", *options.split(), **variables)
+
+
+def names(options):
+    return bench(f"--list {options}").stdout.split()
+
+
+def rows_of(result):
+    rows = json.loads(result.stdout)["benchmarks"]
+    return {row["name"].split("/iterations:")[0]: row for row in rows}
+
+
+class Verification(unittest.TestCase):
+    def test_every_routine_is_right(self):
+        routines = {name.split("/")[0] for name in names("--full")}
+        routines = {name for name in routines if not name.startswith(("broken", "batched"))}
+        options = f"--routines {','.join(routines)} --sizes 37 --math accurate --json -"
+        result = bench(options, HYLA_OFFLOAD="always")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        rows = rows_of(result)
+        self.assertEqual({name.split("/")[0] for name in rows}, routines)
+        for name, row in rows.items():
+            self.assertNotIn("FAILED", row.get("error_message", ""), name)
+            if not name.startswith("drop_in"):  # which are skipped in a build without the bridge
+                self.assertLess(row["error"], 1e-13 if "/double/" in name else 1e-5, name)
+
+    def test_operands_need_not_be_square(self):
+        result = bench("--routines gemm,syrk,trsm,symm,syr2k,trmm --sizes 5x33x9,33x5 --math ieee")
+        self.assertEqual(result.returncode, 0, result.stdout)
+        self.assertIn("wrong: 0, failed: 0, skipped: 0", result.stdout)
+
+    def test_each_planted_fault_fails_the_run_and_reports_no_speed(self):
+        faults = names("--routines broken")
+        self.assertEqual(len(faults), 20)
+        for name in faults:
+            result = bench(f"--filter ^{name}$ --json -")
+            self.assertEqual(result.returncode, 1, name)
+            self.assertIn("FAILED" if "throws" in name else "WRONG RESULT", result.stderr, name)
+            self.assertTrue(rows_of(result)[name]["error_occurred"])
+            self.assertNotIn("gflops", rows_of(result)[name])
+
+    def test_a_problem_too_large_for_the_machine_is_skipped(self):
+        result = bench("--routines potrf,host_potrf,gemm,drop_in_potrf --sizes 100000000")
+        self.assertEqual(result.returncode, 0, result.stdout)
+        self.assertIn("Rows verified: 0, wrong: 0, failed: 0", result.stdout)
+
+
+class Figures(unittest.TestCase):
+    def test_rates_percentages_and_ratios_follow_from_the_times(self):
+        rows = rows_of(bench("--routines gemm,host_gemm --sizes 30x20x10 --filter NN --json -"))
+        for row in rows.values():
+            self.assertAlmostEqual(row["gflops"] * row["real_time"], 2 * 30 * 20 * 10 / 1e6)
+        host = rows["host_gemm/double/30x20x10/NN"]
+        self.assertAlmostEqual(host["OpenBLAS.ratio"], host["gflops"] / host["OpenBLAS.gflops"])
+        # The tensor cores of sm_80 have 16 times its FP32 rate.
+        for mode, products in {"accurate": 6, "fast": 3}.items():
+            row = rows[f"gemm/float/30x20x10/NN/{mode}"]
+            self.assertAlmostEqual(
+                row["percent_of_peak"] / row["percent_of_ceiling"], 16 / products
+            )
+        self.assertNotIn("percent_of_ceiling", rows["gemm/float/30x20x10/NN/ieee"])
+
+
+class CommandLine(unittest.TestCase):
+    def test_options_choose_rows(self):
+        self.assertEqual(
+            names("--routines=gemm,potrf --sizes 8,1x2x3 --math fast --filter float.*(NT|lower)"),
+            ["gemm/float/8x8x8/NT/fast", "gemm/float/1x2x3/NT/fast", "potrf/float/8/lower/fast"],
+        )
+        self.assertEqual(names("--routines potri --precision double"), ["potri/double/8192/lower"])
+        self.assertLess(set(names("")), set(names("--full")))
+
+    def test_bad_usage_is_explained_and_leaves_the_results_file_alone(self):
+        complaints = {
+            "--fast": "unknown option '--fast'",
+            "--routines gem": "unknown routine 'gem'; the routines are ladder, gemm",
+            "--routines": "--routines needs a value",
+            "--sizes 0": "not '0'",
+            "--sizes 8x": "not '8x'",
+            "--sizes 99999999999": "from 1 to 2147483647",
+            "--routines potrf --sizes 8x8": "takes a size like 8x8",
+            "--precision half": "takes float, double; not 'half'",
+            "--math tf32": "takes ieee, accurate, fast",
+            "--filter (": "regular expression",
+            "--filter zzz": "no row meets",
+            "--sizes 8 --json /no/such/folder/results.json": "No such file or directory",
+        }
+        with tempfile.TemporaryDirectory() as folder:
+            results = Path(folder, "results.json")
+            results.write_text("earlier results")
+            for options, complaint in complaints.items():
+                result = bench(f"--json {results} {options}")
+                self.assertEqual(result.returncode, 2, options)
+                self.assertIn(complaint, result.stderr)
+            self.assertEqual(results.read_text(), "earlier results")
+
+    def test_without_a_gpu_only_host_rows_run(self):
+        result = bench("--sizes 20 --json -", HYLA_SIM_GPUS="0")
+        self.assertIn("There is no GPU", result.stderr)
+        self.assertEqual({n.split("/")[0] for n in rows_of(result)}, {"host_gemm", "host_potrf"})
+        result = bench("--routines gemm", HYLA_SIM_GPUS="0")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("these rows need a GPU", result.stderr)
+
+
+class Plots(unittest.TestCase):
+    def test_draws_each_kind_of_picture(self):
+        rows = "^(ladder.*/32x|gemm.*NN|timeline.*/32/)"
+        result = bench(f"--filter {rows} --sizes 8,16,32 --precision float --json -")
+        self.assertIn("% busy", result.stderr)
+        document = json.loads(result.stdout)
+        # A batch that outgrows the cache takes too long to simulate.
+        batched = {"gbytes_per_second": 90, "percent_of_peak": 45, "percent_of_ceiling": 50}
+        document["benchmarks"].append({"name": "batched_gemm/float/8/NN"} | batched)
+        with tempfile.TemporaryDirectory() as folder:
+            results = Path(folder, "results.json")
+            results.write_text(json.dumps(document))
+            result = run(PLOT, results, folder, "--format=svg")
+            self.assertEqual(result.returncode, 0, result.stderr)
+            pictures = {path.stem: path.read_text() for path in Path(folder).glob("*.svg")}
+        labels = {
+            "ladder": "register tiled",
+            "gemm": "hyla accurate",
+            "batched": "copy bandwidth",
+            "roofline": "batched_gemm",
+            "timeline": "cpu panel",
+        }
+        self.assertEqual(pictures.keys(), labels.keys())
+        for name, label in labels.items():
+            self.assertIn(label, pictures[name])
+
+    def test_refuses_other_files(self):
+        result = run(PLOT, __file__)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("is not hyla-bench's JSON", result.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
