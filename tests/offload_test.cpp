@@ -129,6 +129,7 @@ TEST_F(Offloading, ManyThreadsShareOneCap) {
   const Cap cap(64 << 10);
   const offload::Counts before = offload::counts(Routine::trsm, true);
   std::vector<std::jthread> threads;
+  threads.reserve(16);
   for (std::uint64_t t = 0; t < 16; ++t) {
     threads.emplace_back([this, t] {
       offload::Engine own = forced_engine();
