@@ -226,6 +226,7 @@ class Costs : public testing::Test {
 
 TEST_F(Costs, SmallThinAndSlowPrecisionCallsStayOnTheCpu) {
   EXPECT_TRUE(offloads(dgemm(4096, 4096, 4096), &server));
+  EXPECT_TRUE(offloads({Routine::potrs, true, 16384, 1, 16384}, &server));
   EXPECT_FALSE(offloads(dgemm(160, 160, 160), &server));
   EXPECT_FALSE(offloads(dgemm(8192, 8192, 2), &server));
   EXPECT_FALSE(offloads(dgemm(8192, 1, 8192), &server));
@@ -258,7 +259,7 @@ TEST_F(Costs, MeasurementsOverruleTheFormula) {
     return total / 1000;
   };
   EXPECT_LT(seconds_for_calls(dgemm(2048, 2048, 2048), 0.03, 0.1), 0.033);  // a busy GPU
-  const offload::Call thin{Routine::potrs, true, 16384, 1, 16384};
+  const offload::Call thin{Routine::syrk, true, 64, 64, 1 << 21};
   EXPECT_LT(seconds_for_calls(thin, 2, 0.035), 0.045);  // a CPU library that is poor at a shape
 }
 

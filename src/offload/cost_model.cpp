@@ -6,10 +6,10 @@
 namespace hyla::offload {
 namespace {
 
-constexpr double bus_bytes_per_second = 35e9;
+constexpr double bus_bytes_per_second = 40e9;
 constexpr double core_bytes_per_second = 10e9;
-constexpr double round_trip_seconds = 150e-6;
-constexpr double seconds_per_pivot = 0.4e-6;  // that the GPU spends on work that cannot be shared
+constexpr double round_trip_seconds = 80e-6;
+constexpr double seconds_per_pivot = 0.6e-6;  // that the GPU spends on work that cannot be shared
 constexpr double unseen_gpu_flops = 10e12;
 constexpr double gpu_efficiency = 0.75;
 /// The GPU must promise this much of a gain: a wrong move to it makes hyla slower than its absence.
@@ -46,9 +46,10 @@ struct CostModel::Work {
     const auto m = static_cast<double>(call.m);
     const auto n = static_cast<double>(call.n);
     const auto k = static_cast<double>(call.k);
-    const auto set = [this](double work, double inputs, double outputs, double chain) {
+    const double entry_bytes = is_double ? 8 : 4;
+    const auto set = [&](double work, double inputs, double outputs, double chain) {
       flops = std::max(work, 1.0);
-      bytes = std::max(inputs + 1.5 * outputs, 1.0) * (is_double ? 8 : 4);  // the bus is two-way
+      bytes = std::max(inputs + 1.5 * outputs, 1.0) * entry_bytes;  // the bus is two-way
       pivots = chain;
     };
     switch (call.routine) {
@@ -68,9 +69,11 @@ struct CostModel::Work {
       case Routine::trsm:
       case Routine::trtrs:
         set(m * m * n, m * m / 2, m * n, m / 2);
+        bytes_per_core = entry_bytes * m * m / 2;
         break;
       case Routine::potrs:
         set(2 * m * m * n, m * m / 2, 1.5 * m * n, m);
+        bytes_per_core = entry_bytes * m * m;
         break;
       case Routine::potrf:
         set(m * m * m / 3, 0, m * m / 2, m);
@@ -96,8 +99,10 @@ struct CostModel::Work {
 
   [[nodiscard]] double seconds(const Machine& machine, bool on_gpu) const {
     if (!on_gpu) {
-      return std::max(flops / (core_flops() * (is_double ? 1 : 2)), bytes / core_bytes_per_second) /
-             (serial ? 1 : machine.cpu_threads);
+      const double alone =
+          std::max(flops / (core_flops() * (is_double ? 1 : 2)), bytes / core_bytes_per_second);
+      return std::max(alone / (serial ? 1 : machine.cpu_threads),
+                      bytes_per_core / core_bytes_per_second);
     }
     const double peak = machine.gpu == nullptr ? unseen_gpu_flops
                         : is_double            ? machine.gpu->peak_fp64()
@@ -112,6 +117,7 @@ struct CostModel::Work {
   bool serial = false;
   double flops = 0;
   double bytes = 0;
+  double bytes_per_core = 0;  // CPU libraries share out columns, and each needs the whole triangle
   double pivots = 0;
   int size = 0;   // grows with the flops
   int shape = 0;  // grows with the flops per byte

@@ -22,7 +22,7 @@ struct Machine {
 class CostModel {
  public:
   /// Starting CUDA, loading kernels and pinning the staging buffers.
-  static constexpr double startup_seconds = 0.5;
+  static constexpr double startup_seconds = 0.4;
 
   struct Estimate {
     double cpu_seconds;

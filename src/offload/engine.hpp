@@ -13,7 +13,7 @@ namespace hyla::offload {
 
 class Station;
 
-constexpr Index largest_chunk_bytes = 2 << 20;
+constexpr Index largest_chunk_bytes = 4 << 20;
 
 /// Constructing one is cheap and touches no CUDA. Any number of threads may pass one engine to the
 /// routines on host memory at once; its own methods serve one thread at a time.

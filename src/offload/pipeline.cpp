@@ -167,7 +167,7 @@ bool Pipeline::advance_uploads() {
     const Chunk& chunk = track[track.begun];
     Lane::Buffer& buffer = buffer_for(lane, track.begun);
     if (!chunk.direct) {
-      station_.pool.submit(buffer.copy, chunk.host, staged(buffer, chunk.host), chunk.fill, true);
+      station_.pool.submit(buffer.copy, chunk.host, staged(buffer, chunk.host), chunk.fill, false);
     }
   }
   for (; track.passed < track.begun && buffer_for(lane, track.passed).copy.done(); ++track.passed) {
