@@ -1,4 +1,5 @@
 // gemm on pageable host memory, beside OpenBLAS and NVBLAS.
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -16,9 +17,30 @@ std::string memory_file() {
   return "/proc/self/fd/" + std::to_string(memfd_create("hyla-bench", MFD_CLOEXEC));
 }
 
+/// Discards what is written to standard error during a scope.
+class Silence {
+ public:
+  Silence() {
+    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (nowhere >= 0) {
+      dup2(nowhere, STDERR_FILENO);
+      close(nowhere);
+    }
+  }
+  ~Silence() {
+    dup2(saved_, STDERR_FILENO);
+    close(saved_);
+  }
+  Silence(const Silence&) = delete;
+  Silence& operator=(const Silence&) = delete;
+
+ private:
+  int saved_ = dup(STDERR_FILENO);
+};
+
 /// NVBLAS reads its tile size once, from a file, so each size gets its own copy of the library.
 Library load_nvblas(Index tile) {
-  // It lies beside cuBLAS, and loading it just to find it would make it complain.
+  // It is installed beside cuBLAS.
   const std::string cublas_path = cublas().path();
   const std::ifstream original(cublas_path.substr(0, cublas_path.rfind('/')) + "/libnvblas.so.13");
   const std::string copy = memory_file();
@@ -29,7 +51,15 @@ Library load_nvblas(Index tile) {
                         << "NVBLAS_GPU_LIST " << runtime::device().index << '\n'
                         << "NVBLAS_TILE_DIM " << tile << '\n';
   setenv("NVBLAS_CONFIG_FILE", config.c_str(), 1);
-  return {"NVBLAS", copy};
+  const Silence silence;
+  Library library("NVBLAS", copy);
+  if (library) {
+    float entry = 0;  // the first call reads the file
+    FortranCall::bind<float>(library, "gemm", 'N', 'N', 1, 1, 1, 0.0F, &entry, 1, &entry, 1, 0.0F,
+                             &entry, 1)
+        .call();
+  }
+  return library;
 }
 
 const Library& nvblas(Index tile) {
