@@ -51,34 +51,30 @@ class Solver {
   runtime::Allocation workspace_{nullptr, nullptr};
 };
 
-/// A context of its own, so that its GPU memory can be told from the rest of the process's.
+/// A context of its own, so that its workspace can be told from the other variants'.
 class Metered {
  public:
-  explicit Metered(Bench& bench, std::optional<std::size_t> cap = std::nullopt) : cap_(cap) {
-    context_.set_math(bench.context().math());
-    context_.set_stream(bench.context().stream());
-  }
-  ~Metered() { runtime::set_memory_cap(runtime::settings().gpu_memory); }
-  Metered(const Metered&) = delete;
-  Metered& operator=(const Metered&) = delete;
-
-  template <typename Call>
-  void run(const Call& call) {
-    const std::size_t others = runtime::memory_in_use() - held_;
-    runtime::set_memory_cap(cap_ ? others + *cap_ : runtime::settings().gpu_memory);
+  explicit Metered(Bench& bench) : others_(runtime::memory_in_use()) {
+    context.set_math(bench.context().math());
+    context.set_stream(bench.context().stream());
     runtime::take_memory_peak();
-    call(context_);
-    peak_ = std::max(peak_, runtime::take_memory_peak() - others);
-    held_ = runtime::memory_in_use() - others;
   }
 
-  [[nodiscard]] std::size_t peak() const { return peak_; }
+  /// The most that it has taken, if no other context has worked since it was made.
+  [[nodiscard]] std::size_t take_peak() const { return runtime::take_memory_peak() - others_; }
+
+  Context context;
 
  private:
-  Context context_;
-  std::optional<std::size_t> cap_;
-  std::size_t held_ = 0;
-  std::size_t peak_ = 0;
+  std::size_t others_;
+};
+
+/// Caps hyla's GPU memory for a scope.
+struct MemoryCap {
+  explicit MemoryCap(std::size_t bytes) { runtime::set_memory_cap(bytes); }
+  ~MemoryCap() { runtime::set_memory_cap(runtime::settings().gpu_memory); }
+  MemoryCap(const MemoryCap&) = delete;
+  MemoryCap& operator=(const MemoryCap&) = delete;
 };
 
 template <typename T>
@@ -87,9 +83,8 @@ std::size_t matrix_bytes(Index n) {
 }
 
 template <typename T>
-Extras memory_column(const Metered& metered, Index n) {
-  const double share =
-      static_cast<double>(metered.peak()) / static_cast<double>(matrix_bytes<T>(n));
+Extras memory_column(std::size_t bytes, Index n) {
+  const double share = static_cast<double>(bytes) / static_cast<double>(matrix_bytes<T>(n));
   return {{"workspace_percent", std::round(1000 * share) / 10}};
 }
 
@@ -100,15 +95,16 @@ void potrf(Bench& bench) {
   auto peer = Solver<T>::potrf(bench, p.uplo, p.a.first());
   std::map<const Variant*, Metered> contexts;
   p.trial.hyla = [&](const Variant& variant) {
-    contexts.try_emplace(&variant, bench).first->second.run([&](Context& context) {
-      if (const auto panel = static_cast<Panel>(variant.id); panel == Panel::gpu) {
-        hyla::potrf(context, p.uplo, p.a.next(), peer.info());
-      } else {
-        expect_success(hyla::potrf(context, p.uplo, p.a.next(), {.panel = panel}).info);
-      }
-    });
+    Context& context = contexts.try_emplace(&variant, bench).first->second.context;
+    if (const auto panel = static_cast<Panel>(variant.id); panel == Panel::gpu) {
+      hyla::potrf(context, p.uplo, p.a.next(), peer.info());
+    } else {
+      expect_success(hyla::potrf(context, p.uplo, p.a.next(), {.panel = panel}).info);
+    }
   };
-  p.trial.extras = [&](const Variant& v) { return memory_column<T>(contexts.at(&v), p.n); };
+  p.trial.extras = [&](const Variant& variant) {
+    return memory_column<T>(contexts.at(&variant).take_peak(), p.n);
+  };
   p.trial.peers = {cusolver().peer(std::ref(peer))};
   bench.compare(p.trial);
 }
@@ -138,24 +134,28 @@ void potrf_from_host(Bench& bench) {
   bench.compare(p.trial);
 }
 
-/// With GPU memory capped at a quarter of the matrix. Exceeding the cap is a wrong result.
+/// With GPU memory capped at a quarter of the matrix. Exceeding the cap fails the row.
 template <typename T>
 void capped_potrf(Bench& bench) {
   Potrf<T, host> p(bench);
   const std::size_t cap = matrix_bytes<T>(p.n) / 4;
-  Metered capped(bench, cap);
-  Metered uncapped(bench);
-  const auto factor = [&](Context& context) {
-    expect_success(hyla::potrf(context, p.uplo, p.a.next()).info);
+  const auto factor = [&] {
+    expect_success(hyla::potrf(bench.context(), p.uplo, p.a.next()).info);
   };
+  p.trial.prepare = runtime::take_memory_peak;
   p.trial.hyla = [&](const Variant&) {
-    capped.run(factor);
-    if (capped.peak() > cap) {
+    const MemoryCap capped(cap);
+    factor();
+  };
+  p.trial.extras = [&](const Variant&) {
+    const std::size_t peak = runtime::take_memory_peak();
+    if (peak > cap) {
       throw Error("potrf took more GPU memory than its cap");
     }
+    return memory_column<T>(peak, p.n);
   };
-  p.trial.extras = [&](const Variant&) { return memory_column<T>(capped, p.n); };
-  p.trial.peers = {{"uncapped", [&] { uncapped.run(factor); }}};
+  p.trial.peers = {{"uncapped", factor}};
+  bench.start_afresh();
   bench.compare(p.trial);
 }
 

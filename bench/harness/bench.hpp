@@ -135,6 +135,13 @@ class Bench {
   /// For launching kernels on the context's stream. Needs a GPU.
   [[nodiscard]] runtime::Queue& queue() const { return *queue_; }
 
+  /// Gives back all the GPU memory that earlier problems left with the context and the queue.
+  void start_afresh() const {
+    context_ = Context();
+    context_.set_stream(queue_->stream().handle());
+    queue_->trim();
+  }
+
   /// Verifies and times each variant and each peer. A family's function calls this once.
   void compare(const Trial& trial) { measure_(*this, trial); }
 

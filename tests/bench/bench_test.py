@@ -44,6 +44,13 @@ class Verification(unittest.TestCase):
             if not name.startswith("drop_in"):  # which are skipped in a build without the bridge
                 self.assertLess(row["error"], 1e-13 if "/double/" in name else 1e-5, name)
 
+    def test_the_memory_cap_holds_whatever_ran_before(self):
+        options = "--routines gemm,host_potrf,host_potrf_capped --sizes 160,192 --precision double"
+        result = bench(f"{options} --filter NN|lower --json -", HYLA_OFFLOAD="always")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        percent = rows_of(result)["host_potrf_capped/double/192/lower"]["workspace_percent"]
+        self.assertTrue(0 < percent <= 25, percent)
+
     def test_operands_need_not_be_square(self):
         result = bench("--routines gemm,syrk,trsm,symm,syr2k,trmm --sizes 5x33x9,33x5 --math ieee")
         self.assertEqual(result.returncode, 0, result.stdout)
