@@ -4,6 +4,7 @@ They exit with 0 even when they fail, so their reports are read. On a real GPU t
 sizes; the simulated device gets fewer, to stay within seconds.
 """
 
+import itertools
 import os
 import re
 import shutil
@@ -67,12 +68,17 @@ class Blas(Tester):
         if offloads:
             self.assert_on_gpu(outcome, [precision + routine for routine in harness.LEVEL3])
 
-    def test_all_24(self) -> None:
+    def check_each(self, testers: list[tuple[str, int]]) -> None:
         self.need(NETLIB / "blas/xblat3d", "libblas-test")
-        testers = [(p, level, c) for level in (3, 2, 1) for p in "sdcz" for c in (False, True)]
-        for tester in testers:
-            with self.subTest(tester):
-                self.check(*tester)
+        for (precision, level), cblas in itertools.product(testers, (False, True)):
+            with self.subTest(precision=precision, level=level, cblas=cblas):
+                self.check(precision, level, cblas)
+
+    def test_offloaded_routines(self) -> None:
+        self.check_each([("s", 3), ("d", 3)])
+
+    def test_forwarded_routines(self) -> None:
+        self.check_each([*itertools.product("sdcz", (1, 2)), ("c", 3), ("z", 3)])
 
 
 class Lapack(Tester):
