@@ -86,17 +86,22 @@ double relative_residual(Queue& queue, In<double> r, In<double> x) {
   return worst;
 }
 
+/// Whether only rounding errors are left of a residual, given in units of ε ‖A‖ ‖x‖. Until then,
+/// each step shrinks it by about the same factor, its gain; a small one needs less of a fall-off.
+bool has_settled(double residual, double gain, double last_gain) {
+  return gain <= std::sqrt(last_gain) || (residual <= 1 && gain <= last_gain / 4);
+}
+
 /// Returns the number of steps, or why it failed.
 ///
-/// dsposv stops once ‖r‖ <= √n ε ‖A‖ ‖x‖, which can be hundreds of times what a double Cholesky
-/// solve leaves. This asks the same, but goes on until a step gains under half the digits that the
-/// one before it did, which is the sign that only the rounding errors of A X are left.
+/// dsposv stops once ‖r‖ <= √n ε ‖A‖ ‖x‖, which can be a thousand times what a double Cholesky
+/// solve leaves. This asks the same, and then goes on until the residual has settled.
 int refine(Queue& queue, In<double> a, double a_norm, In<float> factor, In<double> b,
            Matrix<double> x) {
   const Temporary<double> r(queue, b.rows, b.cols);
   const Temporary<float> correction(queue, b.rows, b.cols);
-  const double acceptable = std::sqrt(static_cast<double>(a.rows)) * unit_roundoff * a_norm;
-  double last_residual = a_norm;  // the scale of a residual that has no correct digits
+  const double acceptable = std::sqrt(static_cast<double>(a.rows));
+  double last_residual = 0;
   double last_gain = 1;
   kernels::scale(queue, 0.0, x);
   for (int step = 0;; ++step) {
@@ -108,23 +113,23 @@ int refine(Queue& queue, In<double> a, double a_norm, In<float> factor, In<doubl
     kernels::copy(queue, b, r.matrix);
     subtract_product(queue, a, x, r.matrix);
 
-    const double residual = relative_residual(queue, r.matrix, x);
+    const double residual = relative_residual(queue, r.matrix, x) / a_norm / unit_roundoff;
     if (std::isnan(residual)) {
       return out_of_range;
     }
     if (residual == 0) {
       return step;
     }
-    const double gain = std::isinf(residual) ? 1 : last_residual / residual;
-    const bool settled = gain <= std::sqrt(last_gain) || step == most_steps;
-    if (residual <= acceptable && settled) {
+    const double gain = last_residual / residual;
+    const bool settled = step > 0 && has_settled(residual, gain, last_gain);
+    if (residual <= acceptable && (settled || step == most_steps)) {
       return step;
     }
     if (step == most_steps) {
       return no_convergence;
     }
     last_residual = residual;
-    last_gain = step == 0 ? 1 : std::max(gain, 1.0);  // the first solve says nothing of the rate
+    last_gain = std::fmax(gain, 1);
   }
 }
 
