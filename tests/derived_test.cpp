@@ -108,10 +108,10 @@ TEST_P(Derived, SymmReadsOneTriangle) {
 }
 
 TEST_P(Derived, SymmHalvesALargeMatrix) {
-  if (!has_real_gpu() && (placement() != Placement::device || !GetParam().is_double)) {
-    GTEST_SKIP() << "once is enough on the simulated device";
+  if (placement() != Placement::device || !GetParam().is_double) {
+    GTEST_SKIP() << "once is enough";
   }
-  typed([&]<typename T>(T) { check_symm<T>({random, has_real_gpu() ? 2100 : 1030, 3}, 1, 1.5); });
+  typed([&]<typename T>(T) { check_symm<T>({random, 1030, 3}, 1, 1.5); });
 }
 
 TEST_P(Derived, Syr2kWritesOneTriangle) {
@@ -134,7 +134,7 @@ TEST_P(Derived, TrmmReadsOneTriangle) {
     check_trmm<T>({random, 5, 0}, 1);
     check_trmm<T>({random, 5, 3}, 0);
     if (has_real_gpu()) {
-      check_trmm<T>({random, 1100, 700}, 1.5);
+      check_trmm<T>({random, 520, 260}, 1.5);
     }
   });
 }

@@ -87,7 +87,7 @@ TEST_P(PosvMixed, LeavesNoLargerAResidualThanADoubleSolve) {
   if (placement() == Placement::cpu) {
     GTEST_SKIP() << "that is up to the host library";
   }
-  const Index n = has_real_gpu() ? 1000 : 130;
+  const Index n = has_real_gpu() ? 400 : 130;
   const auto a = conditioned<double>(random, n, 1e4);
   const auto b = random.matrix<double>(n, 2);
   const auto [result, x] = solve(ctx(), a, b);

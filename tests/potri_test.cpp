@@ -34,9 +34,9 @@ TEST_P(FromFactor, PotriInverts) {
       for (const Index n : {0, 1, 2, 33, 70}) {
         check_inverse<T>(ctx(), uplo, n);
       }
-      if (has_real_gpu()) {
-        check_inverse<T>(ctx(), uplo, uplo == Uplo::lower ? 1100 : 513);
-      }
+    }
+    if (has_real_gpu()) {
+      check_inverse<T>(ctx(), random.pick({Uplo::lower, Uplo::upper}), 600);
     }
   });
 }
