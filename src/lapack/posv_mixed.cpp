@@ -146,6 +146,12 @@ int solve_through_float(runtime::Gpu& gpu, In<double> a, In<double> b, Matrix<do
   return b.empty() ? 0 : refine(gpu.queue, a, a_norm, factor.matrix, b, x);
 }
 
+/// Where memory is short, each stage needs the room that the one before it kept.
+void free_workspace(runtime::Gpu& gpu) {
+  gpu.queue.trim();
+  gpu.urgent.trim();
+}
+
 }  // namespace
 
 MixedResult posv_mixed(runtime::Gpu& gpu, Matrix<double> a, Matrix<const double> b,
@@ -160,9 +166,10 @@ MixedResult posv_mixed(runtime::Gpu& gpu, Matrix<double> a, Matrix<const double>
     result.iterations = no_workspace;
   }
   if (result.iterations < 0) {
-    gpu.queue.trim();  // the factorization may need the room that the float copy took
+    free_workspace(gpu);
     result.info = potrf(gpu, a, PotrfOptions{});
     if (result.info == 0 && !b.empty()) {
+      free_workspace(gpu);
       kernels::copy(gpu.queue, b, x);
       potrs(gpu.queue, a, x);
       gpu.queue.stream().synchronize();
