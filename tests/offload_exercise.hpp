@@ -43,11 +43,7 @@ class Offloading : public testing::Test {
  protected:
   void SetUp() override {
     SKIP_WITHOUT_GPU();
-    // An earlier test's tiles may still be held, and would count as other contexts' memory.
-    const std::size_t cap = runtime::memory_cap();
-    runtime::set_memory_cap(0);
-    { const offload::Lease tidies_up(engine); }
-    runtime::set_memory_cap(cap);
+    offload::free_tiles();  // or they would count as other contexts' memory
   }
 
   offload::Engine engine = forced_engine();

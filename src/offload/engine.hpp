@@ -39,6 +39,9 @@ class Engine {
   std::shared_ptr<Station> station_;
 };
 
+/// Frees the GPU memory that work on host memory, by any engine, keeps between calls.
+void free_tiles();
+
 /// Starts CUDA, and says why this process has no GPU; empty if it has one.
 std::string why_no_gpu();
 

@@ -52,6 +52,12 @@ void Station::free_memory() {
   gpu.urgent.trim();
 }
 
+void free_tiles() {
+  Engine engine;
+  const Lease lease(engine);
+  (*lease).free_memory();
+}
+
 Lease::Lease(Engine& engine) : scope_(runtime::device()) {
   if (has_turn) {
     station_ = open_station();  // for a call made by a progress callback

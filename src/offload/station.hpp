@@ -40,6 +40,7 @@ class Station {
   std::span<char> reserve(std::size_t wanted);
   /// Gives the GPU memory back if that is more than should be held between calls.
   void rest();
+  void free_memory();
 
   runtime::Gpu gpu;
   Lane up;
@@ -49,8 +50,6 @@ class Station {
   CopyPool pool;
 
  private:
-  void free_memory();
-
   runtime::DeviceBuffer arena_;
 };
 
