@@ -35,6 +35,19 @@ const cudaFuncAttributes& prepare(const Device& device) {
   return attributes;
 }
 
+/// Whether the GPU has code for the kernel. One built for sm_90a alone has none even on Hopper, when
+/// the driver is told to use only PTX.
+template <auto Kernel>
+bool loads() {
+  static const bool found = [] {
+    cudaFuncAttributes attributes{};
+    const cudaError_t status = cudaFuncGetAttributes(&attributes, Kernel);
+    static_cast<void>(cudaGetLastError());
+    return status == cudaSuccess;
+  }();
+  return found;
+}
+
 /// How many blocks of the kernel one multiprocessor holds.
 template <auto Kernel>
 int occupancy(const Device& device, int threads, std::size_t shared_bytes) {

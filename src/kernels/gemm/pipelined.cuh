@@ -13,6 +13,7 @@
 #include "kernels/gemm/epilogue.cuh"
 #include "kernels/gemm/gemm.hpp"
 #include "kernels/gemm/operand.cuh"
+#include "kernels/gemm/resources.cuh"
 #include "kernels/gemm/tile_map.hpp"
 #include "ptx/grid.cuh"
 #include "runtime/launch.cuh"
@@ -103,6 +104,7 @@ __device__ __forceinline__ void main_loop(Accumulator& sum, const Matrix<const T
   int reading = 0;
 #pragma unroll 1
   while (unloaded > 1 - Config::stages) {
+    fill_next_stage();
 #pragma unroll
     for (int s = 0; s < Config::depth / step; ++s) {
       const int next_k = (s + 1) * step % Config::depth;
@@ -112,9 +114,6 @@ __device__ __forceinline__ void main_loop(Accumulator& sum, const Matrix<const T
       }
       fragments[(s + 1) % 2].load(left_lane + reading, right_lane + reading, next_k);
       fragments[s % 2].multiply_into(sum);
-      if (s == 0) {
-        fill_next_stage();
-      }
     }
   }
 }
@@ -174,12 +173,6 @@ bool launch_any_layout(runtime::Queue& queue, const Product<T>& p, int slices, I
       launch_layout<Config, depth, rows, T>, launch_layout<Config, depth, depth, T>};
   const int layout = (p.left.row_step == 1 ? 0 : 2) + (p.right.row_step == 1 ? 0 : 1);
   return launchers[layout](queue, p, slices, slice_stride);
-}
-
-template <auto Kernel, int Threads, std::size_t SharedBytes>
-KernelResources resources_of(const runtime::Device& device) {
-  return {runtime::prepare<Kernel>(device).numRegs,
-          runtime::occupancy<Kernel>(device, Threads, SharedBytes)};
 }
 
 /// The table entry for a configuration. Its resources are those of an untransposed gemm.

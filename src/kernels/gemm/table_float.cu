@@ -1,19 +1,36 @@
 // The single-precision winners of `hyla-bench`'s tile sweep on an H100.
+#include <algorithm>
+#include <iterator>
 #include <vector>
 
 #include "kernels/gemm/fma_warp.cuh"
 #include "kernels/gemm/pipelined.cuh"
+#include "kernels/gemm/split/variants.hpp"
 
 namespace hyla::kernels {
 
-template <>
-std::span<const GemmVariant<float>> gemm_variants() {
-  // Block tile, warp tile, stages, blocks to a multiprocessor; then the share of peak.
-  static const auto* const table = new std::vector{
+namespace {
+
+std::vector<GemmVariant<float>> make_table() {
+  // Block tile, warp tile, stages, blocks to a multiprocessor; then the share of peak. The first
+  // also takes over from a split that meets a value it cannot carry.
+  std::vector table{
       pipelined<float, FmaWarp, Tiling{128, 128, 16, 64, 64, 3, 2}>(0.8),
       pipelined<float, FmaWarp, Tiling{64, 64, 16, 32, 32, 3, 4}>(0.6),
       pipelined<float, FmaWarp, Tiling{32, 32, 16, 32, 16, 3, 8}>(0.4),
   };
+  std::ranges::copy(split::portable_variants(), std::back_inserter(table));
+#ifndef HYLA_SIMULATED_DEVICE
+  std::ranges::copy(split::hopper_variants(), std::back_inserter(table));
+#endif
+  return table;
+}
+
+}  // namespace
+
+template <>
+std::span<const GemmVariant<float>> gemm_variants() {
+  static const auto* const table = new std::vector(make_table());  // outlives atexit handlers
   return *table;
 }
 

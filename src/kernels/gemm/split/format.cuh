@@ -1,0 +1,135 @@
+// Floats as sums of 16-bit parts, and how split operands lie in workspace.
+//
+// An operand is cut into slabs of 128 rows by 32 of k, padded with zeros. A slab holds its parts one
+// after another, largest first, and a part is 16×4 core matrices of 8×8 values, k running fastest.
+// That is the layout wgmma and ldmatrix read without bank conflicts, so a slab goes to shared memory
+// as one contiguous copy whatever the operand's own layout and alignment were.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/gemm/epilogue.cuh"
+#include "kernels/gemm/gemm.hpp"
+#include "ptx/convert.cuh"
+#include "ptx/mma.cuh"
+
+namespace hyla::kernels::split {
+
+constexpr int slab_rows = 128;
+constexpr int slab_depth = 32;
+constexpr int core = 8;  // rows of a core matrix, and values in each
+constexpr int core_row_bytes = 2 * core;
+constexpr int core_bytes = core * core_row_bytes;
+constexpr int band_bytes = slab_depth / core * core_bytes;  // eight rows of a part
+constexpr int part_bytes = slab_rows / core * band_bytes;
+constexpr int mma_depth = 16;
+constexpr int steps = slab_depth / mma_depth;
+/// Operands are padded to this many rows, the most that a cluster of blocks covers.
+constexpr int row_padding = 2 * slab_rows;
+
+/// Where in a part the eight values of `row` from k = 8 `group` on are.
+HYLA_ANYWHERE constexpr int core_row_offset(int row, int group) {
+  return row / core * band_bytes + group * core_bytes + row % core * core_row_bytes;
+}
+
+/// Three BF16 parts hold a float's 24 bits exactly.
+struct Bf16x3 {
+  static constexpr Arithmetic arithmetic = Arithmetic::bf16_split;
+  static constexpr const char* name = "bf16x3";
+  static constexpr int parts = 3;
+  static constexpr bool scaled = false;
+  __device__ static std::uint32_t pack(float x, float y) { return ptx::pack_bf16(x, y); }
+  __device__ static float2 unpack(std::uint32_t pair) { return ptx::unpack_bf16(pair); }
+};
+
+/// Two FP16 parts hold 23 bits, once each row is scaled into FP16's narrow range.
+struct Fp16x2 {
+  static constexpr Arithmetic arithmetic = Arithmetic::fp16_split;
+  static constexpr const char* name = "fp16x2";
+  static constexpr int parts = 2;
+  static constexpr bool scaled = true;
+  __device__ static std::uint32_t pack(float x, float y) { return ptx::pack_f16(x, y); }
+  __device__ static float2 unpack(std::uint32_t pair) { return ptx::unpack_f16(pair); }
+};
+
+template <typename Format>
+constexpr int slab_bytes = Format::parts * part_bytes;
+
+/// Calls multiply(left part, right part, step, whether it is the first) for one slab's products.
+/// Those below a float's precision are left out. Tensor cores truncate as they add, so the small
+/// products come first, and the caller starts each slab from zero.
+template <typename Format, typename Multiply>
+__device__ __forceinline__ void for_each_product(Multiply multiply) {
+#pragma unroll
+  for (int order = Format::parts - 1; order >= 0; --order) {
+#pragma unroll
+    for (int left = 0; left <= order; ++left) {
+#pragma unroll
+      for (int step = 0; step < steps; ++step) {
+        multiply(left, order - left, step, order == Format::parts - 1 && left == 0 && step == 0);
+      }
+    }
+  }
+}
+
+/// Reads 16 rows of a slab of the right operand, which are 16 columns of C, as the tensor cores' A.
+template <typename Format>
+__device__ __forceinline__ void load_columns(std::uint32_t (&fragments)[Format::parts][steps][4],
+                                             const unsigned char* slab, int first, int lane) {
+  const unsigned char* const row = slab + core_row_offset(first + lane % 16, lane / 16);
+#pragma unroll
+  for (int part = 0; part < Format::parts; ++part) {
+#pragma unroll
+    for (int step = 0; step < steps; ++step) {
+      const int offset = part * part_bytes + core_row_offset(0, step * mma_depth / core);
+      ptx::load_matrices(fragments[part][step], row + offset);
+    }
+  }
+}
+
+struct Operand {
+  unsigned char* slabs;    // all of k for the first 128 rows, then for the next
+  std::uint32_t* largest;  // in a scaled format, the bits of each row's largest magnitude
+};
+
+struct Operands {
+  Operand left;
+  Operand right;
+  int slabs_deep;
+  int* rejected;  // non-zero if a value cannot be split, and the IEEE kernel takes over
+
+  template <typename Format>
+  [[nodiscard]] __device__ unsigned char* slab(const Operand& operand, Index row, int k) const {
+    return operand.slabs + (row / slab_rows * slabs_deep + k) * slab_bytes<Format>;
+  }
+};
+
+/// The power of two by which a row with this largest magnitude is divided: it lands in [2¹⁴, 2¹⁵).
+__device__ __forceinline__ float row_unit(std::uint32_t largest) {
+  constexpr int mantissa_bits = 23;
+  return __uint_as_float((max(largest >> mantissa_bits, 15U) - 14) << mantissa_bits);
+}
+
+/// Undoes the scaling, and runs the epilogue on the warp tile at (row, col).
+template <typename Format, typename Accumulator>
+__device__ __forceinline__ void finish(Accumulator& sum, const Product<float>& p,
+                                       const Operands& operands, Index row, Index col) {
+  if constexpr (Format::scaled) {
+    const int lane = static_cast<int>(threadIdx.x) % warp_size;
+    const std::uint32_t* const rows = operands.left.largest + row + Accumulator::first_row(lane);
+    const std::uint32_t* const cols = operands.right.largest + col + Accumulator::first_col(lane);
+#pragma unroll
+    for (int r = 0; r < Accumulator::runs; ++r) {
+      const uint2 pair = *reinterpret_cast<const uint2*>(rows + Accumulator::row_offset(r));
+#pragma unroll
+      for (int j = 0; j < Accumulator::cols; ++j) {
+        const float col_unit = row_unit(cols[Accumulator::col_offset(j)]);
+        sum.at(r, j, 0) = sum.at(r, j, 0) * row_unit(pair.x) * col_unit;
+        sum.at(r, j, 1) = sum.at(r, j, 1) * row_unit(pair.y) * col_unit;
+      }
+    }
+  }
+  store_tile(sum, p, p.c.data, row, col);
+}
+
+}  // namespace hyla::kernels::split

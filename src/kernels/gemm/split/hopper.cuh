@@ -1,0 +1,247 @@
+// The Hopper main loop over split operands: persistent, warp-specialised, wgmma fed by TMA.
+//
+// A block computes `slabs` × 128 rows by 128 columns of C. One producer thread keeps a ring of stages
+// full, each holding every part of one slab depth. Two consumer warpgroups take 64 columns each:
+// they read their share of the right operand into registers once, and use each part, from registers
+// or from the ring, in up to three products.
+//
+// A slab's products are summed on the tensor cores from zero, then promoted: added to the running
+// total by ordinary FP32 adds. The warpgroups take turns, so one promotes while the other multiplies.
+//
+// In a cluster of two, the blocks share their rows, and each fetches half of those for both.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <type_traits>
+
+#include "kernels/gemm/resources.cuh"
+#include "kernels/gemm/split/pass.cuh"
+#include "kernels/gemm/tile_map.hpp"
+#include "ptx/barrier.cuh"
+#include "ptx/grid.cuh"
+#include "ptx/mma.cuh"
+#include "ptx/wgmma.cuh"
+
+namespace hyla::kernels::split {
+
+struct HopperTiling {
+  int slabs;
+  int cluster;
+  int stages;
+  bool turns;
+};
+
+constexpr int warpgroup = 4 * warp_size;
+constexpr int consumers = 2 * warpgroup;
+
+template <typename SplitFormat, HopperTiling Shape>
+struct Hopper {
+  using Format = SplitFormat;
+  static constexpr int slabs = Shape.slabs;
+  static constexpr int cluster = Shape.cluster;
+  static constexpr int stages = Shape.stages;
+  static constexpr bool turns = Shape.turns;
+  static constexpr int rows = slabs * slab_rows;
+  static constexpr int threads = warpgroup + consumers;
+  using Map = TileMap<rows, cluster * slab_rows>;
+
+  struct Stage {
+    unsigned char left[slabs][slab_bytes<Format>];
+    unsigned char right[slab_bytes<Format>];
+  };
+  struct Shared {
+    Stage ring[stages];
+    ptx::Barrier full[stages];
+    ptx::Barrier empty[stages];
+  };
+};
+
+template <int Stages>
+struct RingPosition {
+  int stage = 0;
+  int parity = 0;
+
+  __device__ void advance() {
+    parity ^= stage == Stages - 1 ? 1 : 0;
+    stage = stage == Stages - 1 ? 0 : stage + 1;
+  }
+};
+
+/// The shuffle tells the compiler that a warp agrees, so it keeps descriptors in uniform registers.
+__device__ __forceinline__ int warpgroup_index() {
+  return __shfl_sync(~0U, static_cast<int>(threadIdx.x) / warpgroup, 0);
+}
+
+/// Calls visit(row, col) for this block's tiles.
+template <typename Config, typename Visit>
+__device__ __forceinline__ void for_each_tile(const typename Config::Map& map, Visit visit) {
+  for (int id = blockIdx.x / Config::cluster; id < map.size(); id += gridDim.x / Config::cluster) {
+    const auto [row, col] = map[id];
+    visit(row, col + blockIdx.x % Config::cluster * slab_rows);
+  }
+}
+
+template <typename Config>
+__device__ __forceinline__ void produce(typename Config::Shared& shared, const Operands& operands,
+                                        const typename Config::Map& map) {
+  using Format = typename Config::Format;
+  constexpr int bytes = slab_bytes<Format>;
+  RingPosition<Config::stages> at;
+  for_each_tile<Config>(map, [&](Index row, Index col) {
+    for (int k = 0; k < operands.slabs_deep; ++k, at.advance()) {
+      auto& stage = shared.ring[at.stage];
+      ptx::Barrier& full = shared.full[at.stage];
+      shared.empty[at.stage].wait(at.parity ^ 1);
+      full.arrive_expecting(sizeof(stage));
+      ptx::copy_bulk(stage.right, operands.slab<Format>(operands.right, col, k), bytes, full);
+      for (int s = blockIdx.x % Config::cluster; s < Config::slabs; s += Config::cluster) {
+        const void* const slab = operands.slab<Format>(operands.left, row + s * slab_rows, k);
+        if constexpr (Config::cluster == 1) {
+          ptx::copy_bulk(stage.left[s], slab, bytes, full);
+        } else {
+          ptx::multicast_bulk(stage.left[s], slab, bytes, full, (1 << Config::cluster) - 1);
+        }
+      }
+    }
+  });
+}
+
+/// Queues the products of the warpgroup's columns with one slab of rows.
+template <typename Format>
+__device__ __forceinline__ void multiply_slab(float (&partial)[16][4], ptx::Descriptor left,
+                                              const std::uint32_t (&right)[Format::parts][steps][4]) {
+  ptx::wgmma_fence();
+  for_each_product<Format>([&](int left_part, int right_part, int step, bool first) {
+    const int bytes = left_part * part_bytes + core_row_offset(0, step * mma_depth / core);
+    if constexpr (std::is_same_v<Format, Bf16x3>) {
+      ptx::wgmma_bf16(partial, right[right_part][step], left.advanced(bytes), !first);
+    } else {
+      ptx::wgmma_f16(partial, right[right_part][step], left.advanced(bytes), !first);
+    }
+  });
+  ptx::wgmma_commit();
+}
+
+template <typename Config>
+__device__ __forceinline__ void consume(typename Config::Shared& shared, const Product<float>& p,
+                                        const Operands& operands, const typename Config::Map& map) {
+  using Format = typename Config::Format;
+  const int thread = static_cast<int>(threadIdx.x) - warpgroup;
+  const int lane = thread % warp_size;
+  const int warp_col = thread / warp_size * 16;
+  const int my_turn = warpgroup_index();  // named barriers; 0 is __syncthreads's
+  const int other_turn = 3 - my_turn;
+  if (Config::turns && my_turn == 2) {
+    ptx::arrive_named(other_turn, consumers);
+  }
+
+  const ptx::Descriptor first_stage(shared.ring[0].left, core_bytes, band_bytes);
+  RingPosition<Config::stages> at;
+  for_each_tile<Config>(map, [&](Index row, Index col) {
+    prefetch_tile<Config::rows, slab_rows>(p, p.c.data, row, col, thread, consumers);
+    MmaAccumulator<float, Config::rows, 16> sum;
+    float partial[16][4] = {};
+    for (int k = 0; k < operands.slabs_deep; ++k, at.advance()) {
+      const auto& stage = shared.ring[at.stage];
+      shared.full[at.stage].wait(at.parity);
+      const ptx::Descriptor left = first_stage.advanced(at.stage * sizeof(stage));
+      std::uint32_t right[Format::parts][steps][4];
+      load_columns<Format>(right, stage.right, warp_col, lane);
+#pragma unroll
+      for (int s = 0; s < Config::slabs; ++s) {
+        if constexpr (Config::turns) {
+          ptx::sync_named(my_turn, consumers);
+        }
+        multiply_slab<Format>(partial, left.advanced(s * slab_bytes<Format>), right);
+        if constexpr (Config::turns) {
+          ptx::arrive_named(other_turn, consumers);
+        }
+        ptx::wgmma_wait(partial);
+        if (s == Config::slabs - 1 && lane < Config::cluster) {
+          if constexpr (Config::cluster == 1) {
+            shared.empty[at.stage].arrive();
+          } else {
+            shared.empty[at.stage].arrive_in(lane);
+          }
+        }
+#pragma unroll
+        for (int i = 0; i < 16 * 4; ++i) {
+          sum.values[0][s * 16 + i / 4][i % 4] += partial[i / 4][i % 4];
+        }
+      }
+    }
+    finish<Format>(sum, p, operands, row, col + warp_col);
+  });
+  if (Config::turns && my_turn == 1) {
+    ptx::sync_named(my_turn, consumers);  // takes the last turn offered, leaving the barrier clean
+  }
+}
+
+template <typename Config>
+__global__ void __launch_bounds__(Config::threads, 1)
+    hopper_kernel(Product<float> p, Operands operands, typename Config::Map map) {
+  auto& shared = *ptx::shared_memory<typename Config::Shared>();
+  if (threadIdx.x < Config::stages) {
+    shared.full[threadIdx.x].init(1);
+    shared.empty[threadIdx.x].init(Config::cluster * consumers / warp_size);
+    ptx::publish_barriers();
+  }
+  ptx::sync_cluster();
+  ptx::wait_for_earlier_kernels();
+  if (*operands.rejected != 0) {
+    return;
+  }
+  if (warpgroup_index() == 0) {
+    ptx::shrink_registers<40>();
+    if (threadIdx.x == 0) {
+      produce<Config>(shared, operands, map);
+    }
+    __syncwarp();
+  } else {
+    ptx::grow_registers<232>();
+    consume<Config>(shared, p, operands, map);
+  }
+  if constexpr (Config::cluster > 1) {
+    ptx::sync_cluster();  // a block's barriers must outlive its partner's arrivals
+  }
+}
+
+template <typename Config>
+void hopper_main_loop(runtime::Queue& queue, const Product<float>& p, const Operands& operands) {
+  const typename Config::Map map(p.c.rows, p.c.cols, p.fill);
+  const int resident = queue.device.multiprocessors / Config::cluster;
+  const int clusters = queue.yielding ? map.size() : std::min(map.size(), resident);
+  const runtime::Launch shape{.grid = static_cast<unsigned>(clusters * Config::cluster),
+                              .block = Config::threads,
+                              .shared_bytes = sizeof(typename Config::Shared),
+                              .early = true,
+                              .cluster = Config::cluster};
+  runtime::launch<hopper_kernel<Config>>(queue, shape, p, operands, map);
+}
+
+template <typename Format, HopperTiling Shape>
+GemmVariant<float> hopper(double efficiency) {
+  using Config = Hopper<Format, Shape>;
+  using std::to_string;
+  constexpr std::size_t shared = sizeof(typename Config::Shared);
+  return {.name = std::string("wgmma_") + Format::name + "_" + to_string(Config::rows) +
+                  "x128_cluster" + to_string(Shape.cluster) + "_stages" + to_string(Shape.stages) +
+                  (Shape.turns ? "_turns" : ""),
+          .arithmetic = Format::arithmetic,
+          .rows = Config::rows,
+          .cols = slab_rows,
+          .depth = slab_depth,
+          .warps = Config::threads / warp_size,
+          .blocks = 1,
+          .shared_bytes = shared,
+          .efficiency = efficiency,
+          .runs_on =
+              [](const runtime::Device& device) {
+                return device.arch == 90 && runtime::loads<hopper_kernel<Config>>();
+              },
+          .resources = resources_of<hopper_kernel<Config>, Config::threads, shared>,
+          .launch = launch<Format, hopper_main_loop<Config>>};
+}
+
+}  // namespace hyla::kernels::split

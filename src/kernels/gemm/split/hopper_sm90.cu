@@ -1,0 +1,16 @@
+#include "kernels/gemm/split/hopper.cuh"
+#include "kernels/gemm/split/variants.hpp"
+
+namespace hyla::kernels::split {
+
+std::vector<GemmVariant<float>> hopper_variants() {
+  // Slabs of rows, blocks to a cluster, stages; then the share of peak.
+  return {
+      hopper<Bf16x3, HopperTiling{2, 2, 3, true}>(0.65),
+      hopper<Bf16x3, HopperTiling{1, 1, 4, true}>(0.55),
+      hopper<Fp16x2, HopperTiling{2, 2, 4, true}>(0.62),
+      hopper<Fp16x2, HopperTiling{1, 1, 6, true}>(0.5),
+  };
+}
+
+}  // namespace hyla::kernels::split

@@ -1,0 +1,140 @@
+// The main loop over split operands for any GPU with BF16 tensor cores: mma.sync fed by cp.async.
+//
+// A block of eight warps computes a 128×128 tile, each warp 64 rows by 32 columns. Shared memory
+// holds two stages of one slab of each operand. As on Hopper, a slab's products are summed on the
+// tensor cores from zero and then added to the running total in FP32.
+#include <string>
+#include <type_traits>
+
+#include "kernels/gemm/resources.cuh"
+#include "kernels/gemm/split/pass.cuh"
+#include "kernels/gemm/split/variants.hpp"
+#include "kernels/gemm/tile_map.hpp"
+#include "ptx/async_copy.cuh"
+#include "ptx/grid.cuh"
+#include "ptx/mma.cuh"
+
+namespace hyla::kernels::split {
+namespace {
+
+constexpr int warp_rows = 64;
+constexpr int warp_cols = 32;
+constexpr int warps_down = slab_rows / warp_rows;
+constexpr int threads = warps_down * slab_rows / warp_cols * warp_size;
+
+using Map = TileMap<slab_rows, slab_rows>;
+using Accumulator = MmaAccumulator<float, warp_rows, warp_cols>;
+
+template <typename Format>
+struct Stage {
+  unsigned char left[slab_bytes<Format>];
+  unsigned char right[slab_bytes<Format>];
+};
+
+template <typename Format>
+__device__ __forceinline__ void copy_slab(unsigned char* to, const unsigned char* from) {
+#pragma unroll
+  for (int pass = 0; pass < slab_bytes<Format>; pass += 16 * threads) {
+    ptx::copy_async<16>(to + pass + 16 * threadIdx.x, from + pass + 16 * threadIdx.x);
+  }
+}
+
+template <typename Format>
+__device__ __forceinline__ void multiply_stage(Accumulator& sum, const Stage<Format>& stage,
+                                               int warp_row, int warp_col) {
+  const int lane = static_cast<int>(threadIdx.x) % warp_size;
+  std::uint32_t right[warp_cols / 16][Format::parts][steps][4];
+#pragma unroll
+  for (int j = 0; j < warp_cols / 16; ++j) {
+    load_columns<Format>(right[j], stage.right, warp_col + 16 * j, lane);
+  }
+#pragma unroll
+  for (int r = 0; r < Accumulator::runs; ++r) {
+    const int offset = core_row_offset(warp_row + r * core + lane % core, lane / core);
+    std::uint32_t left[Format::parts][4];
+#pragma unroll
+    for (int part = 0; part < Format::parts; ++part) {
+      ptx::load_matrices(left[part], stage.left + part * part_bytes + offset);
+    }
+#pragma unroll
+    for (int j = 0; j < warp_cols / 16; ++j) {
+      float partial[4] = {};
+      for_each_product<Format>([&](int left_part, int right_part, int step, bool /*first*/) {
+        const std::uint32_t rows[2] = {left[left_part][2 * step], left[left_part][2 * step + 1]};
+        if constexpr (std::is_same_v<Format, Bf16x3>) {
+          ptx::mma_bf16(partial, right[j][right_part][step], rows);
+        } else {
+          ptx::mma_f16(partial, right[j][right_part][step], rows);
+        }
+      });
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        sum.values[j][r][i] += partial[i];
+      }
+    }
+  }
+}
+
+template <typename Format>
+__global__ void __launch_bounds__(threads)
+    portable_kernel(Product<float> p, Operands operands, Map map) {
+  auto* const stages = ptx::shared_memory<Stage<Format>>();
+  const Map::Corner tile = map[static_cast<int>(blockIdx.x)];
+  const int warp = static_cast<int>(threadIdx.x) / warp_size;
+  const int warp_row = warp % warps_down * warp_rows;
+  const int warp_col = warp / warps_down * warp_cols;
+  const auto fetch = [&](int k) {
+    copy_slab<Format>(stages[k % 2].left, operands.slab<Format>(operands.left, tile.row, k));
+    copy_slab<Format>(stages[k % 2].right, operands.slab<Format>(operands.right, tile.col, k));
+    ptx::commit_copies();
+  };
+
+  ptx::wait_for_earlier_kernels();
+  if (*operands.rejected != 0) {
+    return;
+  }
+  Accumulator sum;
+  fetch(0);
+  for (int k = 0; k < operands.slabs_deep; ++k) {
+    ptx::wait_for_copies<0>();
+    __syncthreads();
+    if (k + 1 < operands.slabs_deep) {
+      fetch(k + 1);
+    }
+    multiply_stage(sum, stages[k % 2], warp_row, warp_col);
+  }
+  finish<Format>(sum, p, operands, tile.row + warp_row, tile.col + warp_col);
+}
+
+template <typename Format>
+void portable_main_loop(runtime::Queue& queue, const Product<float>& p, const Operands& operands) {
+  const Map map(p.c.rows, p.c.cols, p.fill);
+  runtime::launch<portable_kernel<Format>>(
+      queue, {dim3(map.size()), threads, sizeof(Stage<Format>[2]), /*early=*/true}, p, operands,
+      map);
+}
+
+template <typename Format>
+GemmVariant<float> portable(double efficiency) {
+  constexpr std::size_t shared = sizeof(Stage<Format>[2]);
+  return {.name = std::string("mma_") + Format::name + "_128x128",
+          .arithmetic = Format::arithmetic,
+          .rows = slab_rows,
+          .cols = slab_rows,
+          .depth = slab_depth,
+          .warps = threads / warp_size,
+          .blocks = 1,
+          .shared_bytes = shared,
+          .efficiency = efficiency,
+          .runs_on = [](const runtime::Device& device) { return device.arch >= 80; },
+          .resources = resources_of<portable_kernel<Format>, threads, shared>,
+          .launch = launch<Format, portable_main_loop<Format>>};
+}
+
+}  // namespace
+
+std::vector<GemmVariant<float>> portable_variants() {
+  return {portable<Bf16x3>(0.4), portable<Fp16x2>(0.35)};
+}
+
+}  // namespace hyla::kernels::split
