@@ -1,8 +1,60 @@
+#include <cstdint>
+
 #include "blas/gemm_plan.hpp"
 #include "blas/level3.hpp"
 #include "kernels/elementwise.hpp"
 
 namespace hyla::blas {
+namespace {
+
+using kernels::Product;
+
+constexpr std::size_t most_packed_bytes = std::size_t{512} << 20;
+
+/// The workspace for a column-major, aligned copy of an operand, or 0 if the copy would not pay.
+///
+/// Element-wise loads slow the main loop by a few percent. It needs them for an unaligned operand,
+/// and on the FMA units for one that runs along k. A copy costs less than that once the operand
+/// meets a few thousand `partners`, the rows of the other one.
+template <typename T>
+std::size_t packed_bytes(const kernels::GemmVariant<T>& variant, Matrix<const T> a,
+                         Index partners) {
+  const bool aligned = (reinterpret_cast<std::uintptr_t>(a.data) | a.ld() * sizeof(T)) % 16 == 0;
+  const bool transposed = variant.arithmetic == kernels::Arithmetic::fma && a.row_step != 1;
+  const bool pays = partners >= 3072 && a.rows * a.cols >= 1 << 20 && a.count == 1;
+  const std::size_t bytes = round_up(a.rows * sizeof(T), 256) * a.cols;
+  const bool slow = !variant.splits() && (!aligned || transposed);
+  return slow && pays && bytes <= most_packed_bytes ? bytes : 0;
+}
+
+template <typename T>
+Matrix<const T> pack(Queue& queue, Matrix<const T> a, T* workspace, std::size_t bytes) {
+  if (bytes == 0) {
+    return a;
+  }
+  const Matrix<T> packed = column_major(workspace, a.rows, a.cols, bytes / sizeof(T) / a.cols);
+  kernels::copy(queue, a, packed);
+  return packed;
+}
+
+/// Returns false, having written nothing, if the plan's workspace cannot be had.
+template <typename T>
+bool run_with_workspace(Queue& queue, Product<T> p) {
+  const GemmPlan<T> plan = plan_gemm(queue.device, queue.math, p, Workspace::allowed);
+  const std::size_t left_bytes = packed_bytes(*plan.variant, p.left, p.right.rows);
+  const std::size_t right_bytes = packed_bytes(*plan.variant, p.right, p.left.rows);
+  if (left_bytes + right_bytes == 0) {
+    return kernels::gemm(queue, *plan.variant, p, plan.slices);
+  }
+  const runtime::Scratch scratch(queue, left_bytes + right_bytes, runtime::Scratch::IfAvailable{});
+  if (scratch) {
+    p.left = pack(queue, p.left, scratch.as<T>(), left_bytes);
+    p.right = pack(queue, p.right, scratch.as<T>(left_bytes), right_bytes);
+  }
+  return kernels::gemm(queue, *plan.variant, p, plan.slices);
+}
+
+}  // namespace
 
 template <typename T>
 void gemm(Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c, Fill fill) {
@@ -10,12 +62,15 @@ void gemm(Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c, Fill fil
     kernels::scale(queue, beta, c, fill);
     return;
   }
-  const kernels::Product<T> product = kernels::product(alpha, a, b, beta, c, fill);
-  for (const Workspace workspace : {Workspace::allowed, Workspace::none}) {
-    const GemmPlan<T> plan = plan_gemm(queue.device, queue.math, product, workspace);
-    if (kernels::gemm(queue, *plan.variant, product, plan.slices)) {
-      return;
-    }
+  if (constexpr Index deepest = Product<T>::deepest; a.cols > deepest) {
+    gemm(queue, alpha, a.col_range(0, deepest), b.row_range(0, deepest), beta, c, fill);
+    gemm(queue, alpha, a.from(0, deepest), b.from(deepest, 0), T{1}, c, fill);
+    return;
+  }
+  const Product<T> product = kernels::product(alpha, a, b, beta, c, fill);
+  if (!run_with_workspace(queue, product)) {
+    plan_gemm(queue.device, queue.math, product, Workspace::none)
+        .variant->launch(queue, product, 1, 0);
   }
 }
 

@@ -11,7 +11,8 @@ using kernels::GemmVariant;
 using kernels::Product;
 
 // Fixed costs, measured on an H100.
-constexpr double launch_seconds = 2.5e-6;
+constexpr double reduce_seconds = 4e-6;  // adding up slices
+constexpr double split_seconds = 10e-6;  // the launches round a split main loop
 constexpr double tile_seconds = 1.5e-6;  // filling the pipeline, and the epilogue's latency
 
 template <typename T>
@@ -59,7 +60,7 @@ double estimate(const runtime::Device& device, const GemmVariant<T>& variant, co
   // The busiest multiprocessor sets the time. It needs two warps a scheduler to hide latency.
   const double queued = std::ceil(tiles * slices / device.multiprocessors);
   const double warps = std::min<double>(queued, variant.blocks) * variant.warps;
-  const double busy = warps >= 8 ? 1 : 0.8 * std::min(warps / 4, 1.0);
+  const double busy = warps >= 8 ? 1 : 0.9 * std::min(warps / 4, 1.0);
   const double rate = peak<T>(device, variant.arithmetic) * variant.efficiency * busy;
   const auto depth = static_cast<double>(kernels::slice_depth(p.depth(), slices));
   const double tile_flops = 2 * depth * variant.rows * variant.cols;
@@ -69,11 +70,11 @@ double estimate(const runtime::Device& device, const GemmVariant<T>& variant, co
   const double value_seconds = sizeof(T) / device.memory_bytes_per_second;
   if (slices > 1) {
     const double sums = tiles * slices * variant.rows * variant.cols;
-    seconds += launch_seconds + 2 * sums * value_seconds;
+    seconds += reduce_seconds + 2 * sums * value_seconds;
   }
   if (variant.splits()) {
     const auto values = static_cast<double>((p.c.rows + p.c.cols) * p.depth());
-    seconds += 4 * launch_seconds + 3 * values * value_seconds;
+    seconds += split_seconds + 3 * values * value_seconds;
   }
   return seconds;
 }

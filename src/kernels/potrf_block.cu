@@ -1,12 +1,11 @@
-// Right-looking Cholesky of up to 128 columns in one block's registers.
+// Right-looking Cholesky of up to 128 columns in one block's registers, 16 columns at a time.
 //
 // The threads form a 16×16 grid that repeats over the matrix, so each owns one entry of every 16×16
-// tile in the lower triangle and all stay busy as it shrinks. For each column, the half-warp that
-// owns it scales it and posts it in shared memory; after one barrier every thread subtracts its
-// part of the outer product. Two posts alternate, so nobody overwrites one that is still being
-// read.
+// tile in the lower triangle and all stay busy as it shrinks. Each tile column in turn is posted in
+// shared memory, factored there a row to a thread, and subtracted from the tiles to its right. Two
+// posts alternate, so nobody overwrites one that is still being read.
 //
-// A smaller matrix sits in the bottom right corner of the 128×128 frame, whose start is skipped.
+// A smaller matrix sits in the bottom right corner of a 128×128 identity, whose start is skipped.
 #include "kernels/potrf_block.hpp"
 
 #include <algorithm>
@@ -31,88 +30,156 @@ __device__ float inverse_root(float x) {
   return estimate == 0 ? 0 : fmaf(0.5F * estimate, fmaf(-x * estimate, estimate, 1), estimate);
 }
 
-/// Calls visit(held value, row, column) for this thread's entries of the matrix's lower triangle.
-template <typename T, typename Visit>
-__device__ __forceinline__ void for_each_entry(T (&held)[frame][frame], int origin, Visit visit) {
+template <typename T>
+using Post = T[tile][frame * tile];  // by column, then row of the frame
+
+template <typename T>
+struct alignas(16) Column {
+  T values[tile];
+};
+
+template <typename T>
+struct Shared {
+  Post<T> posts[2];
+  Column<T> diagonal_tiles[frame / 2][tile];  // one for each warp that factors
+};
+
+/// Factors the posted columns, which start at `first` in the frame, and writes them to `a`.
+///
+/// Every warp factors its own copy of the diagonal tile, a row to a lane, while each lane also
+/// carries one of the rows below along. So the warps need no barrier between them.
+template <typename T>
+__device__ __attribute__((noinline)) void factor_post(int first, Matrix<T> a, int* info,
+                                                      int offset) {
+  Shared<T>& shared = *ptx::shared_memory<Shared<T>>();
+  Post<T>& post = shared.posts[first / tile % 2];
+  Column<T>* const unscaled = shared.diagonal_tiles[threadIdx.y / 2];
+  const int lane = static_cast<int>(threadIdx.x);
+  const int thread = static_cast<int>(threadIdx.y) * tile + lane;
+  const int below = first + tile + thread;
+  const bool has_row = below < frame * tile;
+  T top[tile];
+  T mine[tile];
+#pragma unroll
+  for (int j = 0; j < tile; ++j) {
+    top[j] = post[j][first + lane];
+    mine[j] = has_row ? post[j][below] : 0;
+  }
+#pragma unroll
+  for (int j = 0; j < tile; ++j) {
+    if (threadIdx.y % 2 == 0) {
+      unscaled[j].values[lane] = top[j];
+    }
+    __syncwarp();
+    const Column<T> column = unscaled[j];
+    const T scale = inverse_root(column.values[j]);
+    top[j] *= scale;
+    mine[j] *= scale;
+#pragma unroll
+    for (int c = j + 1; c < tile; ++c) {
+      const T across = column.values[c] * scale;
+      top[c] -= top[j] * across;
+      mine[c] -= mine[j] * across;
+    }
+  }
+
+  const T pivot = unscaled[lane].values[lane];
+  const int origin = frame * tile - static_cast<int>(a.rows);
+  const unsigned bad = __ballot_sync(~0U, !(pivot > 0));
+  if (thread == 0 && bad != 0 && *info == 0) {
+    *info = offset + first - origin + __ffs(static_cast<int>(bad));
+  }
+  const T root = pivot > 0 ? sqrt(pivot) : pivot;
+  T* const top_row = a.data + (first + lane - origin) * a.row_step + (first - origin) * a.col_step;
+  T* const my_row = top_row + (below - first - lane) * a.row_step;
+#pragma unroll
+  for (int j = 0; j < tile; ++j) {
+    if (has_row) {
+      post[j][below] = mine[j];
+    }
+    if (has_row && first + j >= origin) {
+      my_row[j * a.col_step] = mine[j];
+    }
+    if (thread < tile && j <= lane && first + j >= origin) {
+      top_row[j * a.col_step] = j == lane ? root : top[j];
+    }
+  }
+}
+
+/// Calls visit(r, c) for the tiles of the lower triangle from tile column `first` on.
+template <typename Visit>
+__device__ __forceinline__ void for_each_tile_from(int first, Visit visit) {
 #pragma unroll
   for (int c = 0; c < frame; ++c) {
 #pragma unroll
-    for (int r = c; r < frame; ++r) {
-      const int row = r * tile + static_cast<int>(threadIdx.x) - origin;
-      const int col = c * tile + static_cast<int>(threadIdx.y) - origin;
-      if (col >= 0 && row >= col) {
-        visit(held[r][c], row, col);
+    for (int r = 0; r < frame; ++r) {
+      if (first <= c && c <= r) {
+        visit(r, c);
       }
     }
   }
 }
 
 template <typename T>
-__device__ void factor(const Matrix<T>& a, int* info, Index offset) {
-  auto* const posts = ptx::shared_memory<T[frame * tile]>();
+__device__ void factor(const Matrix<T>& a, int* info, int offset) {
+  Post<T>* const posts = ptx::shared_memory<Shared<T>>()->posts;
   const int i = static_cast<int>(threadIdx.x);
   const int j = static_cast<int>(threadIdx.y);
-  const unsigned half_warp = j % 2 == 0 ? 0xffffU : 0xffff0000U;
   const int origin = frame * tile - static_cast<int>(a.rows);
 
-  T held[frame][frame] = {};
-  for_each_entry(held, origin, [&](T& value, int row, int col) { value = a(row, col); });
+  T held[frame][frame];
+  const T* const corner = a.data + (i - origin) * a.row_step + (j - origin) * a.col_step;
+  for_each_tile_from(0, [&](int r, int c) {
+    const bool stored = c * tile + j >= origin && (r > c || i >= j);
+    held[r][c] = stored ? corner[(r * a.row_step + c * a.col_step) * tile] : T(r == c && i == j);
+  });
 #pragma unroll
   for (int t = 0; t < frame; ++t) {
-#pragma unroll 1
-    for (int k = max(origin - t * tile, 0); k < tile; ++k) {
-      T* const post = posts[k % 2];
-      if (j == k) {
-        const T pivot = __shfl_sync(half_warp, held[t][t], k, tile);
-        const T scale = inverse_root(pivot);
-#pragma unroll
-        for (int r = t; r < frame; ++r) {
-          held[r][t] *= r > t || i > k ? scale : T{1};  // the root is taken at the end
-          post[r * tile + i] = held[r][t];
-        }
-        if (!(pivot > 0) && i == k && *info == 0) {
-          *info = static_cast<int>(offset) + t * tile + k - origin + 1;
-        }
-      }
-      __syncthreads();
-#pragma unroll
-      for (int c = t; c < frame; ++c) {
-        const T across = post[c * tile + j];
-#pragma unroll
-        for (int r = c; r < frame; ++r) {
-          const T updated = held[r][c] - post[r * tile + i] * across;
-          held[r][c] = c > t || j > k ? updated : held[r][c];
-        }
-      }
+    if ((t + 1) * tile <= origin) {
+      continue;
     }
-  }
+    Post<T>& post = posts[t % 2];
 #pragma unroll
-  for (int t = 0; t < frame; ++t) {
-    held[t][t] = i == j && held[t][t] > 0 ? sqrt(held[t][t]) : held[t][t];
+    for (int r = t; r < frame; ++r) {
+      post[j][r * tile + i] = held[r][t];
+    }
+    __syncthreads();
+    if (const int warp = j / 2; warp == 0 || 2 * warp < frame - 1 - t) {
+      factor_post(t * tile, a, info, offset);
+    }
+    __syncthreads();
+    // The products are summed apart, so that a large entry is rounded once and not sixteen times.
+    T sum[frame][frame] = {};
+#pragma unroll 2
+    for (const T* column : post) {
+      for_each_tile_from(
+          t + 1, [&](int r, int c) { sum[r][c] += column[r * tile + i] * column[c * tile + j]; });
+    }
+    for_each_tile_from(t + 1, [&](int r, int c) { held[r][c] -= sum[r][c]; });
   }
-  for_each_entry(held, origin, [&](T& value, int row, int col) { a(row, col) = value; });
 }
 
 template <typename T>
 __global__ void __launch_bounds__(tile* tile)
-    potrf_block_kernel(Matrix<T> a, int* info, Index offset) {
+    potrf_block_kernel(Matrix<T> a, int* info, int offset) {
   ptx::wait_for_earlier_kernels();
-  for (Index member = blockIdx.x; member < a.count; member += gridDim.x) {
-    factor(a.member(member), info + member, offset);
-    __syncthreads();
-  }
+  factor(a.member(blockIdx.x), info + blockIdx.x, offset);
 }
 
 }  // namespace
 
 template <typename T>
 void potrf_block(runtime::Queue& queue, Matrix<T> a, int* info, Index offset) {
-  constexpr Index most_blocks = 1 << 20;
-  const runtime::Launch shape{.grid = static_cast<unsigned>(std::min(a.count, most_blocks)),
-                              .block = {tile, tile},
-                              .shared_bytes = sizeof(T[2][frame * tile]),
-                              .early = true};
-  runtime::launch<potrf_block_kernel<T>>(queue, shape, a, info, offset);
+  constexpr Index most_blocks = 1 << 30;
+  for (Index first = 0; first < a.count; first += most_blocks) {
+    const runtime::Launch shape{
+        .grid = static_cast<unsigned>(std::min(a.count - first, most_blocks)),
+        .block = {tile, tile},
+        .shared_bytes = sizeof(Shared<T>),
+        .early = true};
+    runtime::launch<potrf_block_kernel<T>>(queue, shape, a, info + first, static_cast<int>(offset));
+    a.data += shape.grid.x * a.stride;
+  }
 }
 
 template void potrf_block(runtime::Queue&, Matrix<float>, int*, Index);

@@ -7,7 +7,8 @@
 
 namespace hyla::ptx {
 
-/// An mbarrier in shared memory. A phase ends when its arrivals, and its expected bytes, are all in.
+/// An mbarrier in shared memory. A phase ends when its arrivals, and its expected bytes, are all
+/// in.
 class Barrier {
  public:
   __device__ void init(int arrivals) {

@@ -28,17 +28,19 @@ struct Descriptor {
 // mma.sync, and `b` describes Bᵀ.
 #define HYLA_D4(i) "+f"(d[i][0]), "+f"(d[i][1]), "+f"(d[i][2]), "+f"(d[i][3])
 #define HYLA_D16(i) HYLA_D4(i), HYLA_D4(i + 1), HYLA_D4(i + 2), HYLA_D4(i + 3)
-#define HYLA_WGMMA(type) \
-  asm volatile( \
-      "{ .reg .pred keep; .reg .b64 b; setp.ne.b32 keep, %70, 0; mov.b64 b, {%68, %69};" \
-      "wgmma.mma_async.sync.aligned.m64n128k16.f32." type "." type " {" \
+#define HYLA_WGMMA(type)                                                                      \
+  asm volatile(                                                                               \
+      "{ .reg .pred keep; .reg .b64 b; setp.ne.b32 keep, %70, 0; mov.b64 b, {%68, %69};"      \
+      "wgmma.mma_async.sync.aligned.m64n128k16.f32." type "." type                            \
+      " {"                                                                                    \
       "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, " \
       "%19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, " \
       "%36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, " \
-      "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63 " \
-      "}, {%64, %65, %66, %67}, b, keep, 1, 1, 0; }" \
-      : HYLA_D16(0), HYLA_D16(4), HYLA_D16(8), HYLA_D16(12) \
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b.lower), "r"(b.upper), "r"(int{accumulate}))
+      "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63 "                                \
+      "}, {%64, %65, %66, %67}, b, keep, 1, 1, 0; }"                                          \
+      : HYLA_D16(0), HYLA_D16(4), HYLA_D16(8), HYLA_D16(12)                                   \
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b.lower), "r"(b.upper),               \
+        "r"(int{accumulate}))
 
 __device__ __forceinline__ void wgmma_bf16(float (&d)[16][4], const std::uint32_t (&a)[4],
                                            Descriptor b, bool accumulate) {

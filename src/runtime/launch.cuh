@@ -35,8 +35,8 @@ const cudaFuncAttributes& prepare(const Device& device) {
   return attributes;
 }
 
-/// Whether the GPU has code for the kernel. One built for sm_90a alone has none even on Hopper, when
-/// the driver is told to use only PTX.
+/// Whether the GPU has code for the kernel. One built for sm_90a alone has none even on Hopper,
+/// when the driver is told to use only PTX.
 template <auto Kernel>
 bool loads() {
   static const bool found = [] {

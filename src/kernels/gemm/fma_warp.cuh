@@ -25,15 +25,15 @@ struct FmaWarp {
     __device__ static int left_offset(int lane) { return Accumulator::first_row(lane); }
     __device__ static int right_offset(int lane) { return Accumulator::first_col(lane); }
 
-    __device__ __forceinline__ void load(const T* left_stage, const T* right_stage, int k) {
+    __device__ __forceinline__ void load(const T* left_stage, const T* right_stage) {
 #pragma unroll
       for (int r = 0; r < Accumulator::runs; ++r) {
-        const int at = Left::offset(Accumulator::row_offset(r), k);
+        const int at = Left::offset(Accumulator::row_offset(r), 0);
         left[r] = *reinterpret_cast<const Values*>(left_stage + at);
       }
 #pragma unroll
       for (int j = 0; j < Accumulator::cols; j += run) {
-        const int at = Right::offset(Accumulator::col_offset(j), k);
+        const int at = Right::offset(Accumulator::col_offset(j), 0);
         right[j / run] = *reinterpret_cast<const Values*>(right_stage + at);
       }
     }

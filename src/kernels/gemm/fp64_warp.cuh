@@ -23,26 +23,26 @@ struct Fp64Warp {
     __device__ static int left_offset(int lane) { return Left::offset(lane / 4, lane % 4); }
     __device__ static int right_offset(int lane) { return Right::offset(lane / 4, lane % 4); }
 
-    __device__ __forceinline__ void load(const T* left_stage, const T* right_stage, int k) {
+    __device__ __forceinline__ void load(const T* left_stage, const T* right_stage) {
 #pragma unroll
       for (int j = 0; j < Cols / 16; ++j) {
 #pragma unroll
         for (int i = 0; i < 4; ++i) {
-          right[j][i] = right_stage[Right::offset(16 * j + i % 2 * 8, k + i / 2 * 4)];
+          right[j][i] = right_stage[Right::offset(16 * j + i % 2 * 8, i / 2 * 4)];
         }
       }
 #pragma unroll
       for (int r = 0; r < Rows / 8; ++r) {
-        left[r][0] = left_stage[Left::offset(8 * r, k)];
-        left[r][1] = left_stage[Left::offset(8 * r, k + 4)];
+        left[r][0] = left_stage[Left::offset(8 * r, 0)];
+        left[r][1] = left_stage[Left::offset(8 * r, 4)];
       }
     }
 
     __device__ __forceinline__ void multiply_into(Accumulator& sum) const {
 #pragma unroll
-      for (int r = 0; r < Rows / 8; ++r) {
+      for (int j = 0; j < Cols / 16; ++j) {
 #pragma unroll
-        for (int j = 0; j < Cols / 16; ++j) {
+        for (int r = 0; r < Rows / 8; ++r) {
           ptx::mma_f64(sum.values[j][r], right[j], left[r]);
         }
       }

@@ -14,6 +14,8 @@ namespace hyla::kernels {
 /// piece of code loads either. No dimension is zero, and C's columns are contiguous.
 template <typename T>
 struct Product {
+  static constexpr Index deepest = 1 << 30;  // kernels count k in an int
+
   T alpha;
   Matrix<const T> left;
   Matrix<const T> right;

@@ -1,6 +1,7 @@
 // An operand's way from global memory into the stages of a block's shared memory.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "core/matrix.hpp"
@@ -26,69 +27,72 @@ struct Stage {
   }
 };
 
-/// Walks along k, copying a tile at a time with cp.async. Whole, aligned tiles move 16 bytes at a
-/// time with no tests. Any other moves by element, with zeros for what lies outside the operand.
-/// So does, untested, a tile that the copy transposes.
-template <typename T, typename Staged, Along Source, int Threads>
+/// Walks along k, copying a tile at a time with cp.async and with zeros for what lies outside the
+/// operand. If `Wide`, it moves 16 bytes at a time, unless the copy also transposes.
+template <typename T, typename Staged, Along Source, int Threads, bool Wide>
 class OperandLoader {
  public:
+  /// Whether the `depth` columns that start at (row, k) consist of whole, aligned accesses.
+  __device__ static bool suits(const Matrix<const T>& a, Index row, Index k, Index depth) {
+    const Index extent = Source == Along::rows ? rows_from(a, row) : depth;
+    return extent % width == 0 && ld_of(a) % width == 0 &&
+           reinterpret_cast<std::uintptr_t>(&a(row, k)) % bytes == 0;
+  }
+
   __device__ OperandLoader(const Matrix<const T>& a, Index row, Index k)
-      : tile_(&a(row, k)),
-        ld_(Source == Along::rows ? a.col_step : a.row_step),
-        rows_(a.rows - row < Staged::rows ? static_cast<int>(a.rows - row) : Staged::rows),
-        whole_(rows_ == Staged::rows && ld_ % wide == 0 &&
-               reinterpret_cast<std::uintptr_t>(tile_) % sizeof(T[wide]) == 0) {}
+      : from_(&a(row, k) + line() * ld_of(a) + position()),
+        ld_(ld_of(a)),
+        rows_(rows_from(a, row)) {}
 
   /// Starts copying the next tile, of which `depth` columns exist.
   __device__ __forceinline__ void load_next(T* stage, int depth) {
-    if (whole_ && depth == Staged::depth) {
-      copy<wide, false>(stage, depth);
-    } else {
-      copy<1, true>(stage, depth);
-    }
-    tile_ += Source == Along::rows ? Staged::depth * ld_ : Staged::depth;
-  }
-
- private:
-  static constexpr bool transposes = Source != Staged::contiguous;
-  static constexpr int wide = transposes ? 1 : 16 / sizeof(T);
-  // In global memory the tile is `lines` lines of `length` contiguous values.
-  static constexpr int length = Source == Along::rows ? Staged::rows : Staged::depth;
-  static constexpr int lines = Source == Along::rows ? Staged::depth : Staged::rows;
-
-  __device__ static constexpr int offset(int line, int position) {
-    return Source == Along::rows ? Staged::offset(position, line) : Staged::offset(line, position);
-  }
-
-  template <int Width, bool Tested>
-  __device__ __forceinline__ void copy(T* stage, int depth) const {
-    constexpr int most_lanes = transposes ? 8 : Threads;
-    constexpr int lanes = length / Width < most_lanes ? length / Width : most_lanes;
-    constexpr int lines_per_pass = Threads / lanes;
-    static_assert(lines % lines_per_pass == 0 && length % (lanes * Width) == 0);
-
-    const int line = static_cast<int>(threadIdx.x / lanes);
-    const int position = static_cast<int>(threadIdx.x % lanes) * Width;
-    const int lines_left = (Source == Along::rows ? depth : rows_) - line;
-    const int length_left = (Source == Along::rows ? rows_ : depth) - position;
-    const T* from = tile_ + line * ld_ + position;
-    T* const to = stage + offset(line, position);
+    const int lines_left = (Source == Along::rows ? depth : rows_) - line();
+    const int length_left = (Source == Along::rows ? rows_ : depth) - position();
+    const T* from = from_;
+    T* const to = stage + offset(line(), position());
 #pragma unroll
     for (int l = 0; l < lines; l += lines_per_pass) {
 #pragma unroll
-      for (int p = 0; p < length; p += lanes * Width) {
-        constexpr int bytes = sizeof(T[Width]);
-        const bool exists = !Tested || (l < lines_left && p < length_left);
+      for (int p = 0; p < length; p += lanes * width) {
+        const bool exists = l < lines_left && p < length_left;
         ptx::copy_async<bytes>(to + offset(l, p), from + p, exists ? bytes : 0);
       }
       from += lines_per_pass * ld_;
     }
+    from_ = Source == Along::rows ? from : from_ + Staged::depth;
   }
 
-  const T* tile_;
+ private:
+  static constexpr bool transposes = Source != Staged::contiguous;
+  static constexpr int width = Wide && !transposes ? 16 / sizeof(T) : 1;
+  static constexpr int bytes = sizeof(T[width]);
+  // In global memory the tile is `lines` lines of `length` contiguous values; `lanes` threads share
+  // a line. Eight lanes by four lines is what spreads a transposing copy over all the banks.
+  static constexpr int length = Source == Along::rows ? Staged::rows : Staged::depth;
+  static constexpr int lines = Source == Along::rows ? Staged::depth : Staged::rows;
+  static constexpr int lanes = std::min(length / width, transposes ? 8 : Threads);
+  static constexpr int lines_per_pass = Threads / lanes;
+  static_assert(lines % lines_per_pass == 0 && length % (lanes * width) == 0);
+
+  __device__ static int line() {
+    return static_cast<int>(threadIdx.x / lanes);
+  }
+  __device__ static int position() {
+    return static_cast<int>(threadIdx.x % lanes) * width;
+  }
+  __device__ static constexpr int offset(int line, int position) {
+    return Source == Along::rows ? Staged::offset(position, line) : Staged::offset(line, position);
+  }
+  __device__ static Index ld_of(const Matrix<const T>& a) {
+    return Source == Along::rows ? a.col_step : a.row_step;
+  }
+  __device__ static int rows_from(const Matrix<const T>& a, Index row) {
+    return a.rows - row < Staged::rows ? static_cast<int>(a.rows - row) : Staged::rows;
+  }
+
+  const T* from_;
   Index ld_;
   int rows_;
-  bool whole_;
 };
 
 }  // namespace hyla::kernels

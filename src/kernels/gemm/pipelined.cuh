@@ -28,6 +28,7 @@ struct Tiling {
   int warp_cols;
   int stages;
   int blocks;  // to a multiprocessor, which bounds the registers
+  int unroll;  // columns of k in the innermost loop, which must fit the instruction cache
 };
 
 template <typename T, template <typename, int, int> typename WarpKind, Tiling Shape>
@@ -47,41 +48,56 @@ struct Pipelined {
   static constexpr int warp_cols = Shape.warp_cols;
   static constexpr int stages = Shape.stages;
   static constexpr int blocks = Shape.blocks;
+  static constexpr int unroll = Shape.unroll;
   static constexpr int threads = rows / warp_rows * (cols / warp_cols) * warp_size;
+
+  template <Along Source, bool Wide>
+  using LeftLoader = OperandLoader<T, Left<Source>, Source, threads, Wide>;
+  template <Along Source, bool Wide>
+  using RightLoader = OperandLoader<T, Right<Source>, Source, threads, Wide>;
 
   template <Along L, Along R>
   static constexpr std::size_t shared_bytes = sizeof(T) * stages*(Left<L>::size + Right<R>::size);
 };
 
-template <typename Config, Along L, Along R, typename T, typename Accumulator>
-__device__ __forceinline__ void main_loop(Accumulator& sum, const Matrix<const T>& left,
-                                          const Matrix<const T>& right, Index row, Index col,
-                                          Index first_k, Index depth, int warp_row, int warp_col) {
+/// What one block multiplies, and the place of the calling warp in its tile.
+template <typename T>
+struct Assignment {
+  Matrix<const T> left;
+  Matrix<const T> right;
+  Index row;
+  Index col;
+  Index first_k;
+  Index depth;
+  int warp_row;
+  int warp_col;
+};
+
+template <typename Config, Along L, Along R, bool Wide, typename T, typename Accumulator>
+__device__ __forceinline__ void main_loop(Accumulator& sum, const Assignment<T>& work) {
   using Left = typename Config::template Left<L>;
   using Right = typename Config::template Right<R>;
   using Fragments = typename Config::Warp::template Fragments<Left, Right>;
   constexpr int stage_size = Left::size + Right::size;
   constexpr int step = Config::Warp::step;
-  static_assert(Config::depth / step % 2 == 0, "the two sets of fragments take turns");
+  constexpr int unroll = Wide ? Config::unroll : std::max(4, 2 * step);
+  static_assert(unroll / step % 2 == 0, "the two sets of fragments take turns");
 
   T* const ring = ptx::shared_memory<T>();
   const auto after = [](int stage) {
     return stage == (Config::stages - 1) * stage_size ? 0 : stage + stage_size;
   };
 
-  OperandLoader<T, Left, L, Config::threads> left_loader(left, row, first_k);
-  OperandLoader<T, Right, R, Config::threads> right_loader(right, col, first_k);
-  int unloaded = static_cast<int>(ceil_div(depth, Config::depth));
-  const int last_depth = static_cast<int>((depth - 1) % Config::depth) + 1;
+  // Past the end the loaders write zeros and read nothing, which keeps the loop free of branches.
+  typename Config::template LeftLoader<L, Wide> left_loader(work.left, work.row, work.first_k);
+  typename Config::template RightLoader<R, Wide> right_loader(work.right, work.col, work.first_k);
+  int unloaded = static_cast<int>(work.depth);
   int filling = 0;
   const auto fill_next_stage = [&] {
-    if (unloaded > 0) {
-      const int present = unloaded == 1 ? last_depth : Config::depth;
-      left_loader.load_next(ring + filling, present);
-      right_loader.load_next(ring + filling + Left::size, present);
-    }
+    left_loader.load_next(ring + filling, unloaded);
+    right_loader.load_next(ring + filling + Left::size, unloaded);
     ptx::commit_copies();
-    --unloaded;
+    unloaded -= Config::depth;
     filling = after(filling);
   };
   const auto await_next_stage = [] {
@@ -90,32 +106,40 @@ __device__ __forceinline__ void main_loop(Accumulator& sum, const Matrix<const T
   };
 
   const int lane = static_cast<int>(threadIdx.x) % warp_size;
-  const T* const left_lane = ring + Left::offset(warp_row, 0) + Fragments::left_offset(lane);
-  const T* const right_lane =
-      ring + Left::size + Right::offset(warp_col, 0) + Fragments::right_offset(lane);
+  const T* const left = ring + Left::offset(work.warp_row, 0) + Fragments::left_offset(lane);
+  const T* const right =
+      ring + Left::size + Right::offset(work.warp_col, 0) + Fragments::right_offset(lane);
+  Fragments fragments[2];
+  int reading = 0;
+  const auto read = [&](int set, int k) {
+    fragments[set].load(left + reading + Left::offset(0, k), right + reading + Right::offset(0, k));
+  };
 
 #pragma unroll 1
   for (int stage = 1; stage < Config::stages; ++stage) {
     fill_next_stage();
   }
   await_next_stage();
-  Fragments fragments[2];
-  fragments[0].load(left_lane, right_lane, 0);
-  int reading = 0;
+  read(0, 0);
 #pragma unroll 1
-  while (unloaded > 1 - Config::stages) {
+  while (unloaded > (1 - Config::stages) * Config::depth) {
     fill_next_stage();
+#pragma unroll 1
+    for (int first = 0; first < Config::depth; first += unroll) {
 #pragma unroll
-    for (int s = 0; s < Config::depth / step; ++s) {
-      const int next_k = (s + 1) * step % Config::depth;
-      if (next_k == 0) {
+      for (int s = 1; s < unroll / step; ++s) {
+        read(s % 2, first + s * step);
+        fragments[(s - 1) % 2].multiply_into(sum);
+      }
+      if (first + unroll == Config::depth) {
         await_next_stage();
         reading = after(reading);
       }
-      fragments[(s + 1) % 2].load(left_lane + reading, right_lane + reading, next_k);
-      fragments[s % 2].multiply_into(sum);
+      read(0, (first + unroll) % Config::depth);
+      fragments[1].multiply_into(sum);
     }
   }
+  ptx::wait_for_copies<0>();
 }
 
 /// blockIdx.x is a tile of a batch member, and blockIdx.y a slice of k.
@@ -141,8 +165,14 @@ __global__ void __launch_bounds__(Config::threads, Config::blocks)
   }
   prefetch_tile<Config::rows, Config::cols>(p, c, row, col, thread, Config::threads);
   typename Config::Warp::Accumulator sum;
-  main_loop<Config, L, R>(sum, p.left.member(member), p.right.member(member), row, col, first_k,
-                          depth, warp_row, warp_col);
+  const Assignment<typename Config::Value> work{
+      p.left.member(member), p.right.member(member), row, col, first_k, depth, warp_row, warp_col};
+  if (Config::template LeftLoader<L, true>::suits(work.left, row, first_k, depth) &&
+      Config::template RightLoader<R, true>::suits(work.right, col, first_k, depth)) {
+    main_loop<Config, L, R, true>(sum, work);
+  } else {
+    main_loop<Config, L, R, false>(sum, work);
+  }
   store_tile(sum, p, c, row + warp_row, col + warp_col);
 }
 
@@ -187,7 +217,7 @@ GemmVariant<typename Config::Value> pipelined_variant(
   return {.name = (arithmetic == Arithmetic::fma ? "fma_" : "mma_") + to_string(Config::rows) +
                   "x" + to_string(Config::cols) + "x" + to_string(Config::depth) + "_warp" +
                   to_string(Config::warp_rows) + "x" + to_string(Config::warp_cols) + "_stages" +
-                  to_string(Config::stages),
+                  to_string(Config::stages) + "_unroll" + to_string(Config::unroll),
           .arithmetic = arithmetic,
           .rows = Config::rows,
           .cols = Config::cols,

@@ -12,12 +12,13 @@ namespace hyla::kernels {
 namespace {
 
 std::vector<GemmVariant<float>> make_table() {
-  // Block tile, warp tile, stages, blocks to a multiprocessor; then the share of peak. The first
-  // also takes over from a split that meets a value it cannot carry.
+  // Block tile, warp tile, stages, blocks to a multiprocessor, unroll; then the share of peak. The
+  // first also takes over from a split that meets a value it cannot carry.
   std::vector table{
-      pipelined<float, FmaWarp, Tiling{128, 128, 16, 64, 64, 3, 2}>(0.8),
-      pipelined<float, FmaWarp, Tiling{64, 64, 16, 32, 32, 3, 4}>(0.6),
-      pipelined<float, FmaWarp, Tiling{32, 32, 16, 32, 16, 3, 8}>(0.4),
+      pipelined<float, FmaWarp, Tiling{128, 128, 16, 64, 32, 4, 2, 16}>(0.79),
+      pipelined<float, FmaWarp, Tiling{64, 64, 16, 32, 32, 3, 4, 16}>(0.71),
+      pipelined<float, FmaWarp, Tiling{128, 32, 16, 32, 32, 3, 4, 16}>(0.70),
+      pipelined<float, FmaWarp, Tiling{32, 32, 32, 32, 16, 3, 8, 16}>(0.56),
   };
   std::ranges::copy(split::portable_variants(), std::back_inserter(table));
 #ifndef HYLA_SIMULATED_DEVICE

@@ -1,9 +1,9 @@
 // Floats as sums of 16-bit parts, and how split operands lie in workspace.
 //
-// An operand is cut into slabs of 128 rows by 32 of k, padded with zeros. A slab holds its parts one
-// after another, largest first, and a part is 16×4 core matrices of 8×8 values, k running fastest.
-// That is the layout wgmma and ldmatrix read without bank conflicts, so a slab goes to shared memory
-// as one contiguous copy whatever the operand's own layout and alignment were.
+// An operand is cut into slabs of 128 rows by 32 of k, padded with zeros. A slab holds its parts
+// one after another, largest first, and a part is 16×4 core matrices of 8×8 values, k running
+// fastest. That is the layout wgmma and ldmatrix read without bank conflicts, so a slab goes to
+// shared memory as one contiguous copy whatever the operand's own layout and alignment were.
 #pragma once
 
 #include <cstdint>
@@ -53,7 +53,7 @@ struct Fp16x2 {
 };
 
 template <typename Format>
-constexpr int slab_bytes = Format::parts * part_bytes;
+constexpr int slab_bytes = Format::parts* part_bytes;
 
 /// Calls multiply(left part, right part, step, whether it is the first) for one slab's products.
 /// Those below a float's precision are left out. Tensor cores truncate as they add, so the small

@@ -1,12 +1,13 @@
 // The Hopper main loop over split operands: persistent, warp-specialised, wgmma fed by TMA.
 //
-// A block computes `slabs` × 128 rows by 128 columns of C. One producer thread keeps a ring of stages
-// full, each holding every part of one slab depth. Two consumer warpgroups take 64 columns each:
-// they read their share of the right operand into registers once, and use each part, from registers
-// or from the ring, in up to three products.
+// A block computes `slabs` × 128 rows by 128 columns of C. One producer thread keeps a ring of
+// stages full, each holding every part of one slab depth. Two consumer warpgroups take 64 columns
+// each: they read their share of the right operand into registers once, and use each part, from
+// registers or from the ring, in up to three products.
 //
 // A slab's products are summed on the tensor cores from zero, then promoted: added to the running
-// total by ordinary FP32 adds. The warpgroups take turns, so one promotes while the other multiplies.
+// total by ordinary FP32 adds. The warpgroups take turns, so one promotes while the other
+// multiplies.
 //
 // In a cluster of two, the blocks share their rows, and each fetches half of those for both.
 #pragma once
@@ -29,7 +30,6 @@ struct HopperTiling {
   int slabs;
   int cluster;
   int stages;
-  bool turns;
 };
 
 constexpr int warpgroup = 4 * warp_size;
@@ -41,7 +41,6 @@ struct Hopper {
   static constexpr int slabs = Shape.slabs;
   static constexpr int cluster = Shape.cluster;
   static constexpr int stages = Shape.stages;
-  static constexpr bool turns = Shape.turns;
   static constexpr int rows = slabs * slab_rows;
   static constexpr int threads = warpgroup + consumers;
   using Map = TileMap<rows, cluster * slab_rows>;
@@ -109,8 +108,9 @@ __device__ __forceinline__ void produce(typename Config::Shared& shared, const O
 
 /// Queues the products of the warpgroup's columns with one slab of rows.
 template <typename Format>
-__device__ __forceinline__ void multiply_slab(float (&partial)[16][4], ptx::Descriptor left,
-                                              const std::uint32_t (&right)[Format::parts][steps][4]) {
+__device__ __forceinline__ void multiply_slab(
+    float (&partial)[16][4], ptx::Descriptor left,
+    const std::uint32_t (&right)[Format::parts][steps][4]) {
   ptx::wgmma_fence();
   for_each_product<Format>([&](int left_part, int right_part, int step, bool first) {
     const int bytes = left_part * part_bytes + core_row_offset(0, step * mma_depth / core);
@@ -132,7 +132,7 @@ __device__ __forceinline__ void consume(typename Config::Shared& shared, const P
   const int warp_col = thread / warp_size * 16;
   const int my_turn = warpgroup_index();  // named barriers; 0 is __syncthreads's
   const int other_turn = 3 - my_turn;
-  if (Config::turns && my_turn == 2) {
+  if (my_turn == 2) {
     ptx::arrive_named(other_turn, consumers);
   }
 
@@ -150,13 +150,9 @@ __device__ __forceinline__ void consume(typename Config::Shared& shared, const P
       load_columns<Format>(right, stage.right, warp_col, lane);
 #pragma unroll
       for (int s = 0; s < Config::slabs; ++s) {
-        if constexpr (Config::turns) {
-          ptx::sync_named(my_turn, consumers);
-        }
+        ptx::sync_named(my_turn, consumers);
         multiply_slab<Format>(partial, left.advanced(s * slab_bytes<Format>), right);
-        if constexpr (Config::turns) {
-          ptx::arrive_named(other_turn, consumers);
-        }
+        ptx::arrive_named(other_turn, consumers);
         ptx::wgmma_wait(partial);
         if (s == Config::slabs - 1 && lane < Config::cluster) {
           if constexpr (Config::cluster == 1) {
@@ -173,7 +169,7 @@ __device__ __forceinline__ void consume(typename Config::Shared& shared, const P
     }
     finish<Format>(sum, p, operands, row, col + warp_col);
   });
-  if (Config::turns && my_turn == 1) {
+  if (my_turn == 1) {
     ptx::sync_named(my_turn, consumers);  // takes the last turn offered, leaving the barrier clean
   }
 }
@@ -226,8 +222,7 @@ GemmVariant<float> hopper(double efficiency) {
   using std::to_string;
   constexpr std::size_t shared = sizeof(typename Config::Shared);
   return {.name = std::string("wgmma_") + Format::name + "_" + to_string(Config::rows) +
-                  "x128_cluster" + to_string(Shape.cluster) + "_stages" + to_string(Shape.stages) +
-                  (Shape.turns ? "_turns" : ""),
+                  "x128_cluster" + to_string(Shape.cluster) + "_stages" + to_string(Shape.stages),
           .arithmetic = Format::arithmetic,
           .rows = Config::rows,
           .cols = slab_rows,

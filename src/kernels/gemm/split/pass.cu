@@ -155,8 +155,8 @@ __global__ void __launch_bounds__(threads) split_values(Sources sources, Operand
   }
 }
 
-/// A panel's workspace: the flag, the row maxima, then the slabs. When one operand is the top of the
-/// other, as in syrk, only the taller is split.
+/// A panel's workspace: the flag, the row maxima, then the slabs. When one operand is the top of
+/// the other, as in syrk, only the taller is split.
 template <typename Format>
 struct Layout {
   explicit Layout(const Product<float>& p)

@@ -134,7 +134,7 @@ GemmVariant<float> portable(double efficiency) {
 }  // namespace
 
 std::vector<GemmVariant<float>> portable_variants() {
-  return {portable<Bf16x3>(0.4), portable<Fp16x2>(0.35)};
+  return {portable<Bf16x3>(0.38), portable<Fp16x2>(0.32)};
 }
 
 }  // namespace hyla::kernels::split
