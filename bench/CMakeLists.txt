@@ -3,15 +3,10 @@ if(NOT HYLA_BENCH)
   return()
 endif()
 
-option(HYLA_BENCH_SWEEP "Add the gemm tile sweep, whose many kernels are slow to compile" OFF)
 find_package(benchmark REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp harness/*.cpp)
 file(GLOB kernels CONFIGURE_DEPENDS *.cu harness/*.cu)
-if(NOT HYLA_BENCH_SWEEP)
-  list(FILTER sources EXCLUDE REGEX "/sweep[^/]*$")
-  list(FILTER kernels EXCLUDE REGEX "/sweep[^/]*$")
-endif()
 # Tables come in link order, and these lead.
 list(PREPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/level3.cpp ${CMAKE_CURRENT_SOURCE_DIR}/cholesky.cpp)
 list(REMOVE_DUPLICATES sources)

@@ -129,6 +129,10 @@ class Bench {
   [[nodiscard]] const std::string& form() const { return problem_.form; }
   /// Those that were asked for.
   [[nodiscard]] const std::vector<Variant>& variants() const { return problem_.variants; }
+  /// Drops those that this machine turns out not to run.
+  void keep_variants(const std::function<bool(const Variant&)>& runs) {
+    std::erase_if(problem_.variants, std::not_fn(runs));
+  }
 
   [[nodiscard]] Context& context() const { return context_; }
   [[nodiscard]] bool has_gpu() const { return queue_ != nullptr; }

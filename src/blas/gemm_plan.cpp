@@ -64,10 +64,14 @@ double estimate(const runtime::Device& device, const GemmVariant<T>& variant, co
   const double rate = peak<T>(device, variant.arithmetic) * variant.efficiency * busy;
   const auto depth = static_cast<double>(kernels::slice_depth(p.depth(), slices));
   const double tile_flops = 2 * depth * variant.rows * variant.cols;
-  double seconds = queued * tile_flops * device.multiprocessors / rate +
-                   std::ceil(queued / variant.blocks) * tile_seconds;
+  double seconds = queued * tile_flops * device.multiprocessors / rate;
 
+  // A tile's start and its epilogue leave the multiprocessor idle, unless other blocks fill in.
   const double value_seconds = sizeof(T) / device.memory_bytes_per_second;
+  const double idle =
+      tile_seconds + 0.5 * variant.rows * variant.cols * value_seconds * device.multiprocessors;
+  seconds += idle * (1 + (queued - 1) / (variant.blocks * variant.blocks));
+
   if (slices > 1) {
     const double sums = tiles * slices * variant.rows * variant.cols;
     seconds += reduce_seconds + 2 * sums * value_seconds;

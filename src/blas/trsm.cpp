@@ -1,3 +1,4 @@
+#include "blas/level2.hpp"
 #include "blas/level3.hpp"
 #include "kernels/elementwise.hpp"
 #include "kernels/trsm_block.hpp"
@@ -16,6 +17,11 @@ void trsm(Queue& queue, Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<T> b) {
   const Index leaf = kernels::trsm_block_limit<T>(queue.device);
   if (n <= leaf) {
     kernels::trsm_block(queue, uplo, diag, alpha, a, b);
+    return;
+  }
+  if (b.cols <= few_columns && b.count == 1) {  // bound by reading A, which trsv does in one launch
+    kernels::scale(queue, alpha, b);
+    trsv(queue, uplo, diag, a, b);
     return;
   }
   // The unknowns that can be solved first are at the top of a lower triangle.

@@ -1,21 +1,13 @@
 #include "lapack/potrs.hpp"
 
-#include "blas/level2.hpp"
 #include "blas/level3.hpp"
 
 namespace hyla::lapack {
 
 template <typename T>
 void potrs(runtime::Queue& queue, In<T> lower_factor, Matrix<T> b) {
-  const auto solve = [&](Uplo uplo, Matrix<const T> triangle) {
-    if (b.cols <= blas::few_columns) {
-      blas::trsv(queue, uplo, Diag::non_unit, triangle, b);
-    } else {
-      blas::trsm(queue, uplo, Diag::non_unit, T{1}, triangle, b);
-    }
-  };
-  solve(Uplo::lower, lower_factor);
-  solve(Uplo::upper, lower_factor.t());
+  blas::trsm(queue, Uplo::lower, Diag::non_unit, T{1}, lower_factor, b);
+  blas::trsm(queue, Uplo::upper, Diag::non_unit, T{1}, lower_factor.t(), b);
 }
 
 template void potrs(runtime::Queue&, In<float>, Matrix<float>);

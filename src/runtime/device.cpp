@@ -36,6 +36,7 @@ Device describe(int index) {
           .name = properties.name,
           .arch = 10 * properties.major + properties.minor,
           .multiprocessors = properties.multiProcessorCount,
+          .warps_per_multiprocessor = properties.maxThreadsPerMultiProcessor / 32,
           .shared_per_block = properties.sharedMemPerBlockOptin,
           .shared_per_multiprocessor = properties.sharedMemPerMultiprocessor,
           .l2_bytes = static_cast<std::size_t>(properties.l2CacheSize),

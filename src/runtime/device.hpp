@@ -11,6 +11,7 @@ struct Device {
   std::string name;
   int arch = 0;  // compute capability, as in 90 for Hopper
   int multiprocessors = 0;
+  int warps_per_multiprocessor = 0;
   std::size_t shared_per_block = 0;  // the most a kernel can ask for
   std::size_t shared_per_multiprocessor = 0;
   std::size_t l2_bytes = 0;

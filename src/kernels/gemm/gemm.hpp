@@ -42,6 +42,7 @@ enum class Arithmetic { fma, fp64_tensor, bf16_split, fp16_split };
 
 struct KernelResources {
   int registers;
+  std::size_t shared_bytes;
   int blocks_per_multiprocessor;
 };
 
@@ -54,7 +55,6 @@ struct GemmVariant {
   int depth;  // of one step along k
   int warps;
   int blocks;  // that share a multiprocessor
-  std::size_t shared_bytes;
   /// The measured share of the arithmetic's peak on a large product.
   double efficiency;
   bool (*runs_on)(const runtime::Device&);

@@ -224,7 +224,6 @@ GemmVariant<typename Config::Value> pipelined_variant(
           .depth = Config::depth,
           .warps = Config::threads / warp_size,
           .blocks = Config::blocks,
-          .shared_bytes = shared,
           .efficiency = efficiency,
           .runs_on =
               [](const runtime::Device& device) {

@@ -8,7 +8,7 @@ namespace hyla::kernels {
 /// A GemmVariant's `resources`.
 template <auto Kernel, int Threads, std::size_t SharedBytes>
 KernelResources resources_of(const runtime::Device& device) {
-  return {runtime::prepare<Kernel>(device).numRegs,
+  return {runtime::prepare<Kernel>(device).numRegs, SharedBytes,
           runtime::occupancy<Kernel>(device, Threads, SharedBytes)};
 }
 

@@ -229,7 +229,6 @@ GemmVariant<float> hopper(double efficiency) {
           .depth = slab_depth,
           .warps = Config::threads / warp_size,
           .blocks = 1,
-          .shared_bytes = shared,
           .efficiency = efficiency,
           .runs_on =
               [](const runtime::Device& device) {

@@ -124,7 +124,6 @@ GemmVariant<float> portable(double efficiency) {
           .depth = slab_depth,
           .warps = threads / warp_size,
           .blocks = 1,
-          .shared_bytes = shared,
           .efficiency = efficiency,
           .runs_on = [](const runtime::Device& device) { return device.arch >= 80; },
           .resources = resources_of<portable_kernel<Format>, threads, shared>,
