@@ -5,6 +5,7 @@
 #include <hyla/blas.hpp>
 
 #include "api/call.hpp"
+#include "api/problems.hpp"
 #include "host/blas.hpp"
 
 namespace hyla {
@@ -17,14 +18,9 @@ template <typename T, Memory M>
 void gemv(Context& ctx, detail::Scalar<T> alpha, detail::MatrixIn<T, M> a_view,
           detail::VectorIn<T, M> x_view, detail::Scalar<T> beta, VectorView<T, M> y_view) {
   Call call(ctx, "gemv");
-  const auto a = call.matrix("A", a_view);
-  const auto x = call.vector("x", x_view);
-  const auto y = call.vector("y", y_view);
-  call.fit(x.size == a.cols, "x's size must match A's columns");
-  call.fit(y.size == a.rows, "y's size must match A's rows");
-  call.not_in_place();
-  call.run<M>([&](Gpu& gpu) { blas::gemv(gpu.queue, alpha, a, x, beta, y); },
-              [&](Engine&) { host::gemv(alpha, a, x, beta, y); });
+  const auto p = api::check_gemv<T>(call, a_view, x_view, y_view);
+  call.run<M>([&](Gpu& gpu) { blas::gemv(gpu.queue, alpha, p.a, p.x, beta, p.y); },
+              [&](Engine&) { host::gemv(alpha, p.a, p.x, beta, p.y); });
 }
 
 template <typename T, Memory M>

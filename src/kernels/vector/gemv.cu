@@ -22,6 +22,7 @@ namespace hyla::kernels {
 namespace {
 
 constexpr int most_threads = 256;
+constexpr int resident_blocks = 3;  // to a multiprocessor
 constexpr int lines_per_thread = 8;
 constexpr int slice_bytes = 16;
 template <typename T>
@@ -29,6 +30,13 @@ constexpr int slice_size = slice_bytes / sizeof(T);
 
 /// What the contiguous lines are.
 enum class Lines { columns, rows };
+
+/// How a thread's slice of a line is loaded.
+enum class Access {
+  aligned,  // at once
+  shifted,  // at once, from the aligned address at or before its place
+  spread,   // entry by entry, a block's width apart, so that each load of a warp is contiguous
+};
 
 template <typename T>
 struct Problem {
@@ -40,74 +48,97 @@ struct Problem {
   Index split_stride = 0;  // from the y of one blockIdx.y to the next
 };
 
+/// How the blocks share a problem.
+struct Plan {
+  Access access;
+  int along;   // blockDim.x
+  int across;  // blockDim.y
+  int run;     // entries of y that a block owns
+  int step;    // entries of x that it uses at a time
+  int parts;   // threads that hold a share of each entry of the run
+  int group;   // threads that add those shares
+  Index runs;  // in one y
+};
+
 template <typename T>
 struct alignas(slice_bytes) Slice {
   T at[slice_size<T>];
 };
 
-/// Where in a block's stretch of a line this thread's entries lie: side by side if one load can
-/// fetch them, and otherwise spread out, so that each of the warp's loads is contiguous.
-template <typename T, bool Packed>
-__device__ int place(int entry) {
-  return static_cast<int>(Packed ? threadIdx.x * slice_size<T> + entry
-                                 : threadIdx.x + entry * blockDim.x);
-}
+/// Where in a block's stretch of a line this thread's entries lie.
+struct Places {
+  int first;
+  int gap;
+
+  __device__ int operator[](int entry) const { return first + entry * gap; }
+};
 
 /// Which of a block's lines is this thread's k-th.
 __device__ int line(int k) {
   return static_cast<int>(threadIdx.y + k * blockDim.y);
 }
 
+/// Entries from the last aligned address to `pointer`.
+template <typename T>
+HYLA_ANYWHERE int misalignment(const T* pointer) {
+  return static_cast<int>(reinterpret_cast<std::uintptr_t>(pointer) % slice_bytes / sizeof(T));
+}
+
+/// With Access::shifted, all the lines of a thread are misaligned alike.
+template <typename T>
+__device__ Places places_in(const Matrix<const T>& a, Access access) {
+  const int index = static_cast<int>(threadIdx.x);
+  if (access == Access::spread) {
+    return {index, static_cast<int>(blockDim.x)};
+  }
+  const auto drift = static_cast<int>(line(0) * (a.col_step % slice_size<T>));
+  const int shift = access == Access::shifted ? (misalignment(a.data) + drift) % slice_size<T> : 0;
+  return {index * slice_size<T> - shift, 1};
+}
+
+__device__ bool below(Index index, Index size) {
+  return static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(size);
+}
+
 /// Loads this thread's share of the step that starts at a(offset, first_line); zeros outside A.
-template <typename T, bool Packed>
+template <typename T>
 __device__ __forceinline__ void load_step(const Matrix<const T>& a, Index offset, Index first_line,
+                                          Access access, Places places,
                                           Slice<T> (&slices)[lines_per_thread]) {
-  const T* source = a.data + offset + (first_line + line(0)) * a.col_step;
+  const Index first = offset + places[0];
+  const T* source = a.data + (first + (first_line + line(0)) * a.col_step);
+  const Index pitch = blockDim.y * a.col_step;
+  const int lines = a.cols - first_line < line(lines_per_thread)
+                        ? static_cast<int>(a.cols - first_line)
+                        : line(lines_per_thread);
+  if (access != Access::spread && first >= 0 && first + slice_size<T> <= a.rows) {
 #pragma unroll
-  for (int k = 0; k < lines_per_thread; ++k, source += blockDim.y * a.col_step) {
-    const bool exists = line(k) < a.cols - first_line;
-    slices[k] = {};
+    for (int k = 0; k < lines_per_thread; ++k, source += pitch) {
+      slices[k] = line(k) < lines ? *reinterpret_cast<const Slice<T>*>(source) : Slice<T>{};
+    }
+    return;
+  }
 #pragma unroll
-    for (int entry = 0; entry < (Packed ? 1 : slice_size<T>); ++entry) {
-      const int i = place<T, Packed>(entry);
-      if (exists && i < a.rows - offset) {
-        if constexpr (Packed) {
-          slices[k] = *reinterpret_cast<const Slice<T>*>(source + i);
-        } else {
-          slices[k].at[entry] = source[i];
-        }
-      }
+  for (int k = 0; k < lines_per_thread; ++k, source += pitch) {
+#pragma unroll
+    for (int entry = 0; entry < slice_size<T>; ++entry) {
+      const int distance = entry * places.gap;
+      slices[k].at[entry] =
+          line(k) < lines && below(first + distance, a.rows) ? source[distance] : T{0};
     }
   }
 }
 
-/// How many entries of y a block owns.
+/// Sums the lines, weighted by x, over the run that starts at `first`. Shares of the run go to
+/// `shares`, one to a row.
 template <typename T>
-HYLA_ANYWHERE int run_length(Lines lines, dim3 block) {
-  return static_cast<int>(lines == Lines::columns ? block.x * slice_size<T>
-                                                  : block.y * lines_per_thread);
-}
-
-/// How many entries of x a block uses in a step.
-template <typename T>
-HYLA_ANYWHERE int step_length(Lines lines, dim3 block) {
-  return run_length<T>(lines == Lines::columns ? Lines::rows : Lines::columns, block);
-}
-
-__device__ int thread_in_block() {
-  return static_cast<int>(threadIdx.x + threadIdx.y * blockDim.x);
-}
-
-/// Sums the lines, weighted by x, from row `first` on. Leaves some runs of partial sums in `parts`,
-/// and returns how many.
-template <typename T, bool Packed>
-__device__ int combine_lines(const Matrix<const T>& a, const Vector<const T>& x, Index first,
-                             T* parts) {
-  const Index step = step_length<T>(Lines::columns, blockDim);
+__device__ void combine_lines(const Matrix<const T>& a, const Vector<const T>& x, Index first,
+                              const Plan& plan, T* shares) {
+  const Places places = places_in(a, plan.access);
   Slice<T> sums{};
-  for (Index col = blockIdx.y * step; col < a.cols; col += gridDim.y * step) {
+  for (Index col = blockIdx.y * Index{plan.step}; col < a.cols; col += gridDim.y * plan.step) {
     Slice<T> slices[lines_per_thread];
-    load_step<T, Packed>(a, first, col, slices);
+    load_step(a, first, col, plan.access, places, slices);
     T weights[lines_per_thread];
 #pragma unroll
     for (int k = 0; k < lines_per_thread; ++k) {
@@ -121,136 +152,187 @@ __device__ int combine_lines(const Matrix<const T>& a, const Vector<const T>& x,
       }
     }
   }
-  const int along = static_cast<int>(blockDim.x);
-  const int part_threads = along > warp_lanes ? along : warp_lanes;
-  T* const part = parts + thread_in_block() / part_threads * along * slice_size<T>;
 #pragma unroll
   for (int entry = 0; entry < slice_size<T>; ++entry) {
-    const T sum = warp_sum(sums.at[entry], along);
-    if (thread_in_block() % part_threads < along) {
-      part[place<T, Packed>(entry)] = sum;
+    if (below(places[entry], plan.run)) {
+      shares[threadIdx.y * (plan.run + 1) + places[entry]] = sums.at[entry];
     }
   }
-  return along * static_cast<int>(blockDim.y) / part_threads;
 }
 
-/// Multiplies each line from `first` on by x. The results are as those of combine_lines.
-template <typename T, bool Packed>
-__device__ int dot_lines(const Matrix<const T>& a, const Vector<const T>& x, Index first,
-                         T* parts) {
-  const Index step = step_length<T>(Lines::rows, blockDim);
+/// The same for the products of x and each line of the run.
+template <typename T>
+__device__ void dot_lines(const Matrix<const T>& a, const Vector<const T>& x, Index first,
+                          const Plan& plan, T* shares) {
+  const Places places = places_in(a, plan.access);
   T sums[lines_per_thread] = {};
-  for (Index offset = blockIdx.y * step; offset < a.rows; offset += gridDim.y * step) {
+  for (Index offset = blockIdx.y * Index{plan.step}; offset + places[0] < a.rows;
+       offset += gridDim.y * plan.step) {
     Slice<T> slices[lines_per_thread];
-    load_step<T, Packed>(a, offset, first, slices);
+    load_step(a, offset, first, plan.access, places, slices);
 #pragma unroll
     for (int entry = 0; entry < slice_size<T>; ++entry) {
-      const Index i = offset + place<T, Packed>(entry);
-      const T weight = i < a.rows ? x[i] : T{0};
+      const Index i = offset + places[entry];
+      const T weight = below(i, a.rows) ? x[i] : T{0};
 #pragma unroll
       for (int k = 0; k < lines_per_thread; ++k) {
         sums[k] += slices[k].at[entry] * weight;
       }
     }
   }
-  const int along = static_cast<int>(blockDim.x);
-  T* const part = parts + threadIdx.x / warp_lanes * blockDim.y * lines_per_thread;
 #pragma unroll
   for (int k = 0; k < lines_per_thread; ++k) {
-    const T sum = warp_sum(sums[k], 1, along);
-    if (threadIdx.x % warp_lanes == 0) {
-      part[line(k)] = sum;
-    }
+    shares[threadIdx.x * (plan.run + 1) + line(k)] = sums[k];
   }
-  return ceil_div(along, warp_lanes);
 }
 
-template <typename T, Lines Kind, bool Packed>
-__global__ void __launch_bounds__(most_threads, 3) gemv_kernel(Problem<T> p, Index runs) {
-  T* const parts = ptx::shared_memory<T>();
-  const int run = run_length<T>(Kind, blockDim);
+/// The block's whole warps add the shares of its run, which starts `y`.
+template <typename T>
+__device__ void finish_run(const T* shares, const Plan& plan, T alpha, T beta, const Vector<T>& y) {
+  const int thread = static_cast<int>(threadIdx.x + threadIdx.y * blockDim.x);
+  const int workers = plan.along * plan.across / warp_lanes * warp_lanes;
+  if (thread >= workers) {
+    return;
+  }
+  const int length = y.size < plan.run ? static_cast<int>(y.size) : plan.run;
+  const int group_bits = __popc(plan.group - 1);
+  const int rank = thread & (plan.group - 1);
+#pragma unroll 1
+  for (int done = 0; done < length; done += workers >> group_bits) {
+    const int i = done + (thread >> group_bits);
+    T sum = 0;
+#pragma unroll 4
+    for (int part = rank; part < (i < length ? plan.parts : 0); part += plan.group) {
+      sum += shares[part * (plan.run + 1) + i];
+    }
+    sum = warp_sum(sum, plan.group);
+    if (i < length && rank == 0) {
+      y[i] = beta == 0 ? alpha * sum : alpha * sum + beta * y[i];
+    }
+  }
+}
+
+template <typename T, Lines Kind>
+__global__ void __launch_bounds__(most_threads, resident_blocks)
+    gemv_kernel(Problem<T> p, Plan plan) {
+  T* const shares = ptx::shared_memory<T>();
   ptx::wait_for_earlier_kernels();
   ptx::admit_next_kernel();
-  for (Index id = blockIdx.x; id < runs * p.y.count; id += gridDim.x) {
-    const Index member = id / runs;
-    const Index first = (id - member * runs) * run;
-    const int part_count =
-        Kind == Lines::columns
-            ? combine_lines<T, Packed>(p.a.member(member), p.x.member(member), first, parts)
-            : dot_lines<T, Packed>(p.a.member(member), p.x.member(member), first, parts);
-    __syncthreads();
-    Vector<T> y = p.y.member(member);
-    y.data += blockIdx.y * p.split_stride;
-    const int threads = static_cast<int>(blockDim.x * blockDim.y);
-#pragma unroll 1
-    for (int i = thread_in_block(); i < run && i < y.size - first; i += threads) {
-      T sum = 0;
-#pragma unroll 1
-      for (int part = 0; part < part_count; ++part) {
-        sum += parts[part * run + i];
-      }
-      T& entry = y[first + i];
-      entry = p.beta == 0 ? p.alpha * sum : p.alpha * sum + p.beta * entry;
+  for (Index id = blockIdx.x; id < plan.runs * p.y.count; id += gridDim.x) {
+    const Index member = id / plan.runs;
+    const Index first = (id - member * plan.runs) * plan.run;
+    if constexpr (Kind == Lines::columns) {
+      combine_lines(p.a.member(member), p.x.member(member), first, plan, shares);
+    } else {
+      dot_lines(p.a.member(member), p.x.member(member), first, plan, shares);
     }
     __syncthreads();
+    Vector<T> y = p.y.member(member).part(first, p.y.size - first);
+    y.data += blockIdx.y * p.split_stride;
+    finish_run(shares, plan, p.alpha, p.beta, y);
+    __syncthreads();
   }
 }
 
 template <typename T>
-bool can_pack(const Matrix<const T>& a) {
-  const Index steps = a.rows | (a.cols > 1 ? a.col_step : 0) | a.stride;
-  return reinterpret_cast<std::uintptr_t>(a.data) % slice_bytes == 0 && steps % slice_size<T> == 0;
+Access access_for(const Matrix<const T>& a) {
+  const Index steps = (a.cols > 1 ? a.col_step : 0) | a.stride;
+  if (misalignment(a.data) == 0 && steps % slice_size<T> == 0) {
+    return Access::aligned;
+  }
+  // Shifting makes the ends of the lines slow, and needs a line of each misalignment in a block.
+  constexpr Index long_line = 1024;
+  const bool worthwhile = a.rows >= long_line && a.cols >= slice_size<T> * lines_per_thread;
+  return worthwhile ? Access::shifted : Access::spread;
 }
 
-template <typename T, Lines Kind>
-void launch_lines(runtime::Queue& queue, const Problem<T>& p, dim3 block, Index splits) {
-  constexpr Index most_blocks = 1 << 30;
-  const Index runs = ceil_div(p.y.size, run_length<T>(Kind, block));
-  const runtime::Launch shape{
-      .grid = {static_cast<unsigned>(std::min(runs * p.y.count, most_blocks)),
-               static_cast<unsigned>(splits)},
-      .block = block,
-      .shared_bytes = sizeof(T) * block.x * block.y * lines_per_thread,
-      .early = true};
-  if (can_pack(p.a)) {
-    runtime::launch<gemv_kernel<T, Kind, true>>(queue, shape, p, runs);
+/// A block that fits the lines of `a`, with up to `most_along` threads along them unless they are
+/// few.
+template <typename T>
+Plan plan_for(Lines lines, const Matrix<const T>& a, int most_along) {
+  constexpr int slice = slice_size<T>;
+  const auto at_most = [](Index wanted, int most) {
+    return static_cast<int>(std::min<Index>(wanted, most));
+  };
+  Plan plan{};
+  plan.access = access_for(a);
+  const bool shifted = plan.access == Access::shifted;
+  const int line_groups = at_most(ceil_div(a.cols, lines_per_thread), most_threads);
+  most_along = std::max<int>(most_along, most_threads / std::bit_ceil<unsigned>(line_groups));
+  plan.along = at_most(ceil_div(a.rows, slice),
+                       shifted ? at_most(most_along, most_threads / slice) : most_along);
+  plan.across =
+      std::clamp(line_groups, ceil_div(warp_lanes, plan.along), most_threads / plan.along);
+  if (shifted) {
+    plan.across = round_up(plan.across, slice);
+  }
+  const int stretch = plan.along * slice;
+  const int line_count = plan.across * lines_per_thread;
+  if (lines == Lines::columns) {
+    plan.run = shifted ? stretch - slice : stretch;  // what is in reach whatever the shift
+    plan.step = line_count;
+    plan.parts = plan.across;
   } else {
-    runtime::launch<gemv_kernel<T, Kind, false>>(queue, shape, p, runs);
+    plan.run = line_count;
+    plan.step = stretch;
+    plan.parts = plan.along;
   }
+  plan.group = static_cast<int>(
+      std::bit_floor<unsigned>(std::clamp(plan.along * plan.across / plan.run, 1, warp_lanes)));
+  plan.runs = ceil_div(lines == Lines::columns ? a.rows : a.cols, plan.run);
+  return plan;
 }
 
-/// The power of two that covers `wanted`, within limits.
-unsigned threads_for(Index wanted, unsigned least, unsigned most) {
-  return std::bit_ceil(static_cast<unsigned>(std::clamp<Index>(wanted, least, most)));
-}
-
-/// A block that fits the lines of `a`, with `most_along` threads along them unless they are few.
+/// The most threads along the lines that pay, as measured.
 template <typename T>
-dim3 block_for(const Matrix<const T>& a, unsigned most_along) {
-  const unsigned line_groups = threads_for(ceil_div(a.cols, lines_per_thread), 1, most_threads);
-  const unsigned along = threads_for(ceil_div(a.rows, slice_size<T>), 1,
-                                     std::max(most_along, most_threads / line_groups));
-  return {along,
-          std::clamp(line_groups, ceil_div(unsigned{warp_lanes}, along), most_threads / along)};
+int preferred_along(Lines lines, const Matrix<const T>& a, Index count) {
+  if (lines == Lines::rows) {
+    // On a short line, several steps make up for the sum across the threads.
+    return a.rows < 64 * slice_size<T> ? 16 : most_threads;
+  }
+  // Short runs spare a small matrix the second launch.
+  constexpr Index small_matrix = 1 << 24;
+  const bool narrow =
+      count == 1 && a.rows * a.cols <= small_matrix && access_for(a) == Access::aligned;
+  return narrow ? 8 : 64;
+}
+
+/// How many blocks should share each of `runs` runs of `steps` steps: enough for one wave of
+/// blocks, or for a few, which evens out their ends, if each still has much to do.
+Index splits_for(const runtime::Device& device, Index runs, Index steps) {
+  constexpr Index least_steps = 4;
+  constexpr Index long_wave = 64;  // steps
+  const Index wave = Index{device.multiprocessors} * resident_blocks;
+  const Index waves = runs * steps >= wave * long_wave ? 4 : 1;
+  return std::min(waves * wave / runs, steps / least_steps);
 }
 
 template <typename T, Lines Kind>
-void multiply(runtime::Queue& queue, const Problem<T>& p, unsigned most_along = 64,
-              int blocks_per_multiprocessor = 12) {
-  constexpr int least_steps = 2;
-  const dim3 block = block_for(p.a, most_along);
-  const Index blocks = ceil_div(p.y.size, run_length<T>(Kind, block)) * p.y.count;
-  const Index steps = ceil_div(p.x.size, step_length<T>(Kind, block));
-  const Index splits = std::min(queue.device.multiprocessors * blocks_per_multiprocessor / blocks,
-                                steps / least_steps);
+void launch_plan(runtime::Queue& queue, const Problem<T>& p, const Plan& plan, Index splits) {
+  constexpr Index most_blocks = 1 << 30;
+  const Index blocks = std::min(plan.runs * p.y.count, most_blocks);
+  runtime::launch<gemv_kernel<T, Kind>>(
+      queue,
+      {.grid = {static_cast<unsigned>(blocks), static_cast<unsigned>(splits)},
+       .block = {static_cast<unsigned>(plan.along), static_cast<unsigned>(plan.across)},
+       .shared_bytes = sizeof(T) * plan.parts * (plan.run + 1),
+       .early = true},
+      p, plan);
+}
+
+template <typename T, Lines Kind>
+void multiply(runtime::Queue& queue, const Problem<T>& p) {
+  const Plan plan = plan_for(Kind, p.a, preferred_along(Kind, p.a, p.y.count));
+  const Index splits =
+      splits_for(queue.device, plan.runs * p.y.count, ceil_div(p.x.size, plan.step));
   if (splits <= 1) {
-    launch_lines<T, Kind>(queue, p, block, 1);
+    launch_plan<T, Kind>(queue, p, plan, 1);
     return;
   }
   const Index size = p.y.size;
   const runtime::Scratch scratch(queue, sizeof(T) * size * splits * p.y.count);
   const Matrix<T> partial{scratch.as<T>(), size, splits, 1, size, size * splits, p.y.count};
-  launch_lines<T, Kind>(queue, {T{1}, p.a, p.x, T{0}, partial.column(0), size}, block, splits);
+  launch_plan<T, Kind>(queue, {T{1}, p.a, p.x, T{0}, partial.column(0), size}, plan, splits);
   sum_columns(queue, p.alpha, partial, p.beta, p.y);
 }
 
@@ -268,9 +350,9 @@ void gemv(runtime::Queue& queue, T alpha, In<T> a, VectorIn<T> x, T beta, Vector
 template <typename T>
 void sum_columns(runtime::Queue& queue, T alpha, In<T> partial, T beta, Vector<T> y) {
   // The sums are in L2, so latency is all that counts: as many threads across them as can help.
-  constexpr unsigned one_sector = 2;
-  launch_lines<T, Lines::columns>(queue, {alpha, partial, {}, beta, y},
-                                  block_for(partial, one_sector), 1);
+  constexpr int one_sector = 2;
+  launch_plan<T, Lines::columns>(queue, {alpha, partial, {}, beta, y},
+                                 plan_for(Lines::columns, partial, one_sector), 1);
 }
 
 template void gemv(runtime::Queue&, float, In<float>, VectorIn<float>, float, Vector<float>);

@@ -1,10 +1,10 @@
 // Two kernels, an update and a reduction, serve all the vector routines. A block takes tiles of the
 // vectors in turn, and each thread loads all its entries of a tile before it uses any. Entries are
-// loaded one by one, so that neither speed nor bits depend on alignment.
+// loaded one by one, so that any increment will do and the bits do not depend on alignment.
 #include "kernels/vector/level1.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <cstdint>
 
 #include "kernels/vector/warp.cuh"
 #include "ptx/grid.cuh"
@@ -20,9 +20,9 @@ constexpr int share = 32 / sizeof(T);  // entries of a tile to a thread
 template <typename T>
 constexpr Index tile = threads* share<T>;
 
-/// Calls use(i, read(i)) for this thread's indices below `size`.
+/// Calls use(i, read(i)) for this thread's indices from `start` up to `end`.
 template <typename T, typename Read, typename Use>
-__device__ __forceinline__ void sweep(Index size, Read read, Use use) {
+__device__ __forceinline__ void sweep(Index start, Index end, Read read, Use use) {
   ptx::wait_for_earlier_kernels();
   ptx::admit_next_kernel();
   const auto visit = [&](Index first, Index left) {
@@ -38,21 +38,27 @@ __device__ __forceinline__ void sweep(Index size, Read read, Use use) {
       }
     }
   };
-  Index first = blockIdx.x * tile<T> + threadIdx.x;
-  for (; first + (share<T> - 1) * threads < size; first += gridDim.x * tile<T>) {
+  Index first = start + blockIdx.x * tile<T> + threadIdx.x;
+  for (; first + (share<T> - 1) * threads < end; first += gridDim.x * tile<T>) {
     visit(first, tile<T>);
   }
-  if (first < size) {
-    visit(first, size - first);
+  if (first < end) {
+    visit(first, end - first);
   }
 }
 
 /// y = alpha x + y if `Add`, and otherwise y = alpha x.
 template <typename T, bool Add>
 __global__ void __launch_bounds__(threads) update_kernel(T alpha, Vector<const T> x, Vector<T> y) {
-  sweep<T>(
-      y.size, [&](Index i) { return Add ? alpha * x[i] + y[i] : alpha * x[i]; },
-      [&](Index i, T value) { y[i] = value; });
+  const auto updated = [&](Index i) { return Add ? alpha * x[i] + y[i] : alpha * x[i]; };
+  // The tiles start on a cache line of y, so that no two warps write parts of one.
+  constexpr std::uintptr_t line_bytes = 128;
+  const auto head =
+      static_cast<Index>(-reinterpret_cast<std::uintptr_t>(y.data) % line_bytes / sizeof(T));
+  sweep<T>(head, y.size, updated, [&](Index i, T value) { y[i] = value; });
+  if (blockIdx.x == 0 && threadIdx.x < head && threadIdx.x < y.size) {
+    y[threadIdx.x] = updated(threadIdx.x);
+  }
 }
 
 template <typename T, bool Add>
@@ -134,7 +140,7 @@ template <typename T, typename Reduction>
 __global__ void __launch_bounds__(threads) reduce_kernel(Reduction reduction, T* out) {
   T sums[Reduction::bins] = {};
   sweep<T>(
-      reduction.x.size, [&](Index i) { return reduction.term(i); },
+      0, reduction.x.size, [&](Index i) { return reduction.term(i); },
       [&](Index /*i*/, T term) { Reduction::add(sums, term); });
   block_sum(sums);
   if (threadIdx.x != 0) {
@@ -166,14 +172,15 @@ __global__ void __launch_bounds__(threads)
 }
 
 template <typename T, typename Reduction>
-void reduce(runtime::Queue& queue, const Reduction& reduction, T* result, Index per_sm = 16) {
+void reduce(runtime::Queue& queue, const Reduction& reduction, T* result) {
+  constexpr Index blocks_per_multiprocessor = 32;
   constexpr std::size_t sums_bytes = sizeof(T) * Reduction::bins;
   const runtime::Launch lone{.grid = 1,
                              .block = threads,
                              .shared_bytes = sums_bytes * threads / warp_lanes,
                              .early = true};
-  const auto blocks = static_cast<unsigned>(
-      std::min(reduction.x.size / tile<T>, queue.device.multiprocessors * per_sm));
+  const auto blocks = static_cast<unsigned>(std::min(
+      reduction.x.size / tile<T>, queue.device.multiprocessors * blocks_per_multiprocessor));
   if (blocks <= 1) {
     runtime::launch<reduce_kernel<T, Reduction>>(queue, lone, reduction, result);
     return;

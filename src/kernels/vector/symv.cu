@@ -1,6 +1,6 @@
 // symv in one pass over the triangle.
 //
-// A block takes one 256×256 tile (I, J) and forms both Aᵢⱼ xⱼ and Aᵢⱼᵀ xᵢ. They go to blocks (I, J)
+// A block takes one 128×128 tile (I, J) and forms both Aᵢⱼ xⱼ and Aᵢⱼᵀ xᵢ. They go to blocks (I, J)
 // and (J, I) of a matrix of partial sums with one column to a tile, so that each of its entries has
 // one writer, and y is the sum of its columns. A warp takes whole columns of the tile, a few at a
 // time, and a lane every 32nd row.
@@ -15,8 +15,9 @@
 namespace hyla::kernels {
 namespace {
 
-constexpr int symv_tile = 256;  // and threads in a block
-constexpr int symv_warps = symv_tile / warp_lanes;
+constexpr int symv_tile = 128;
+constexpr int symv_warps = 8;
+constexpr int symv_threads = symv_warps * warp_lanes;
 constexpr int rows_per_lane = symv_tile / warp_lanes;
 
 template <typename T>
@@ -30,7 +31,7 @@ struct TileSums {
 template <typename T, bool Plain>
 __device__ __forceinline__ void multiply_tile(const Matrix<const T>& a, Fill fill,
                                               const Vector<const T>& x, TileSums<T>& sums) {
-  constexpr int batch = Plain ? 16 / sizeof(T) : 2;  // columns in flight
+  constexpr int batch = Plain ? 32 / sizeof(T) : 4;  // columns in flight
   const int lane = static_cast<int>(threadIdx.x % warp_lanes);
   const int warp = static_cast<int>(threadIdx.x / warp_lanes);
   const int rows = static_cast<int>(a.rows);
@@ -86,7 +87,7 @@ __device__ __forceinline__ void multiply_tile(const Matrix<const T>& a, Fill fil
 
 /// `a` is column-major. The grid is a square of tiles, half of which have nothing to do.
 template <typename T>
-__global__ void __launch_bounds__(symv_tile, 3)
+__global__ void __launch_bounds__(symv_threads, 3)
     symv_kernel(Matrix<const T> a, Fill fill, Vector<const T> x, Matrix<T> partial) {
   const Index down = blockIdx.x % partial.cols;
   const Index across = blockIdx.x / partial.cols;
@@ -102,7 +103,9 @@ __global__ void __launch_bounds__(symv_tile, 3)
   const Index cols = a.cols - col < symv_tile ? a.cols - col : symv_tile;
   const Matrix<const T> tile = a.block(row, col, rows, cols);
   const int i = static_cast<int>(threadIdx.x);
-  sums.x[i] = i < cols ? x[col + i] : T{0};
+  if (i < cols) {
+    sums.x[i] = x[col + i];
+  }
   __syncthreads();
   if (row != col && rows == symv_tile && cols == symv_tile) {
     multiply_tile<T, true>(tile, Fill::full, x.part(row, rows), sums);
@@ -135,7 +138,7 @@ void symv(runtime::Queue& queue, Uplo uplo, T alpha, In<T> a, VectorIn<T> x, T b
   const Matrix<T> partial = column_major(scratch.as<T>(), a.rows, tiles, a.rows);
   runtime::launch<symv_kernel<T>>(queue,
                                   {.grid = static_cast<unsigned>(tiles * tiles),
-                                   .block = symv_tile,
+                                   .block = symv_threads,
                                    .shared_bytes = sizeof(TileSums<T>),
                                    .early = true},
                                   a, fill_of(uplo), x, partial);

@@ -73,7 +73,7 @@ __device__ void fetch_tile(const Matrix<const T>& rows, Index col, Index diagona
   const int height = static_cast<int>(rows.rows);
   const int above = col == diagonal ? 0 : strip;
   Index offset = i * rows.row_step + (col + j) * rows.col_step;
-#pragma unroll
+#pragma unroll 4  // any more, and the addresses crowd the tile out of the registers
   for (int pass = 0; pass < quarter; ++pass, i += down, j += right, offset += step) {
     if (i < height && j < i + above) {
       ptx::copy_async<sizeof(T)>(&shared.tile[j][i], rows.data + offset);
