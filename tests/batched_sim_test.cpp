@@ -1,0 +1,64 @@
+// Host batches when the GPU is short of memory or fails part-way.
+#include <vector>
+
+#include "offload/log.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/settings.hpp"
+#include "sim/control.hpp"
+#include "support/support.hpp"
+
+namespace hyla::test {
+namespace {
+
+/// Forms C = A Aᵀ + C and factors it, with room on the GPU for only some of the members at a time.
+/// Doing either twice to a member, or not at all, changes the result.
+void update_and_factor() {
+  constexpr Index n = 12;
+  constexpr Index count = 40;
+  using Members = std::vector<Dense<double>>;
+  Context ctx;
+  ctx.set_offload(Offload::always);
+  Members c(count, Dense<double>::identity(n, 7));
+  c.back()(4, 4) = -9;
+  Guarded<double> as(ctx, Placement::offloaded, Members(count, Dense<double>::identity(n, 3)));
+  Guarded<double> cs(ctx, Placement::offloaded, c);
+  std::vector<int> info(count, -7);
+
+  runtime::set_memory_cap(runtime::memory_in_use() + (32 << 10));
+  syrk(ctx, Uplo::lower, 1, as.batch(on_host), 1, cs.batch(on_host));
+  potrf(ctx, Uplo::lower, cs.batch(on_host), info.data());
+  runtime::set_memory_cap(runtime::settings().gpu_memory);
+
+  const Members l = cs.read_all();
+  for (Index i = 0; i + 1 < count; ++i) {
+    ASSERT_TRUE(same(l[i], Dense<double>::identity(n, 4))) << i;
+    ASSERT_EQ(info[i], 0) << i;
+  }
+  EXPECT_EQ(info.back(), 5);
+}
+
+TEST(BatchedOnHost, RunsOnTheGpuWhenAskedTo) {
+  const auto before = offload::counts(offload::Routine::potrf, true);
+  update_and_factor();
+  const auto after = offload::counts(offload::Routine::potrf, true);
+  EXPECT_EQ(after.gpu, before.gpu + 1);
+  EXPECT_EQ(after.calls, before.calls + 1);
+}
+
+TEST(BatchedOnHost, TheCpuFinishesAfterAnyFailure) {
+  for (const sim::Call call : {sim::Call::allocation, sim::Call::copy, sim::Call::launch}) {
+    for (const sim::Failure failure : {sim::Failure::once, sim::Failure::lost_later}) {
+      bool fired = true;
+      for (long nth = 1; fired; ++nth) {
+        SCOPED_TRACE(describe(static_cast<int>(call), static_cast<int>(failure), nth));
+        sim::fail(call, nth, failure);
+        update_and_factor();
+        fired = sim::fault_fired();
+        sim::heal();
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hyla::test
