@@ -12,6 +12,7 @@ namespace {
 namespace small = kernels::small;
 
 constexpr Index product_limit = 48 << 10;
+constexpr Index trsm_leaf = 48;
 
 template <typename T>
 bool is_small_product(const runtime::Device& device, T alpha, In<T> a, Matrix<T> c) {
@@ -44,7 +45,8 @@ template <typename T>
 void trsm(runtime::Queue& queue, Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<T> b) {
   if (alpha == 0 || b.empty()) {
     kernels::scale(queue, T{0}, b);
-  } else if (is_small_solve(queue.device, b)) {
+  } else if (is_small_solve(queue.device, b) &&
+             (b.rows <= trsm_leaf || !is_crowded(queue.device, b))) {
     const auto by = diag == Diag::unit ? small::Divide::unit_triangle : small::Divide::triangle;
     small::solve(queue, uplo, by, alpha, a, b);
   } else if (is_crowded(queue.device, b)) {

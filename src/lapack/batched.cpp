@@ -12,10 +12,12 @@ namespace {
 namespace small = kernels::small;
 using blas::batched::is_crowded;
 
+constexpr Index potrf_leaf = 48;
+
 /// Halves the diagonal block that starts at column `offset` until the small kernel can take it.
 template <typename T>
 void factor_by_halves(runtime::Queue& queue, Matrix<T> a, int* info, int offset) {
-  if (a.rows <= small::largest_order) {
+  if (a.rows <= potrf_leaf || !is_crowded(queue.device, a)) {
     small::potrf(queue, a, info, offset);
     return;
   }

@@ -19,6 +19,18 @@ constexpr int potrf_threads = 128;
 constexpr int potrf_run_bytes = 20 << 10;
 constexpr int panel = 4;
 
+/// Refines one estimate of 1/√x into both √x and its inverse, each as good as a rounded one, at a
+/// third of the cost of a square root and a division.
+template <typename T>
+__device__ void take_root(T x, T& root, T& inverse) {
+  const T estimate = rsqrt(x);
+  const T rough = x * estimate;
+  const T refined = std::fma(std::fma(-rough, rough, x), estimate / 2, rough);
+  const bool infinite = estimate == 0;
+  root = infinite ? x : refined;
+  inverse = infinite ? T{0} : std::fma(std::fma(-refined, estimate, T{1}), estimate, estimate);
+}
+
 /// The factor of a panel's diagonal block.
 template <typename T>
 struct Corner {
@@ -43,8 +55,7 @@ struct Corner {
       }
       pivot = i < width ? pivot : T{1};
       failed = failed == 0 && !(pivot > 0) ? i + 1 : failed;
-      l[i][i] = std::sqrt(pivot);
-      inverse[i] = 1 / l[i][i];
+      take_root(pivot, l[i][i], inverse[i]);
     }
     return failed;
   }
@@ -91,7 +102,7 @@ __device__ void change_row(T* row, int ld, Change change) {
 template <typename T>
 __device__ void update_row(T* a, int ld, int row, int first) {
   change_row(a + row + first * ld, ld, [&](T(&entries)[panel]) {
-#pragma unroll 2
+#pragma unroll 1
     for (int done = 0; done < first; done += panel) {
 #pragma unroll
       for (int k = 0; k < panel; ++k) {

@@ -20,6 +20,8 @@
 namespace hyla::kernels::small {
 
 constexpr int warp_size = 32;
+constexpr int stage_line_pad = 64;
+constexpr int stage_member_pad = 64;
 
 /// The least odd multiple of `unit` that holds `size`. Steps of that length spread over the banks.
 constexpr int odd_multiple(int size, int unit) {
@@ -113,6 +115,7 @@ template <typename T>
 class Stage {
   using Value = std::remove_const_t<T>;
   static constexpr int packet_size = 16 / sizeof(T);
+  static constexpr int cache_line = 128 / sizeof(T);
   struct alignas(16) Packet {
     Value values[packet_size];
   };
@@ -126,14 +129,16 @@ class Stage {
     }
     const int length = stage.length_.value();
     const int size = stage.size_.value();
-    const bool aligned = skew(a.data) == 0 && length % packet_size == 0 &&
+    const bool aligned = skew(a.data) % packet_size == 0 && length % packet_size == 0 &&
                          stage.global_.across % packet_size == 0 && a.stride % packet_size == 0;
     const bool dense = stage.global_.across == length && (a.stride == 0 || a.stride == size);
-    if (aligned) {
-      const int pitch = odd_multiple(length, packet_size);
-      stage.shared_ = {1, pitch, odd_multiple(pitch * stage.lines_, packet_size)};
-    } else if (dense) {
-      stage.shared_ = {1, length, size};
+    // Padding slows the copy down, so only steps that would crowd into a few banks get any.
+    const auto spread = [&](int step, int bytes) {
+      return aligned && step * sizeof(T) % bytes == 0 ? step + packet_size : step;
+    };
+    if (aligned || dense) {
+      const int pitch = stage.lines_ > 1 ? spread(length, stage_line_pad) : length;
+      stage.shared_ = {1, pitch, spread(pitch * stage.lines_, stage_member_pad)};
     }
     stage.in_packets_ = aligned || dense;
     return stage;
@@ -169,13 +174,16 @@ class Stage {
     in_packets_ = in_packets_ && span < (Index{1} << 31) / Index{sizeof(T)};
     shared_gaps_ = gaps(shared_);
     global_gaps_ = gaps(global_);
-    constexpr int most_skew = packet_size - 1;
-    return offset + round_up(shared_.stride * most_members_ + most_skew, packet_size);
+    gapless_ =
+        (shared_gaps_.line | shared_gaps_.member | global_gaps_.line | global_gaps_.member) == 0;
+    most_skew_ = in_packets_ ? cache_line - 1 : 0;
+    return offset + round_up(shared_.stride * most_members_ + most_skew_, cache_line);
   }
 
-  /// A run is skewed alike in both memories, so that their packets line up.
+  /// A run is skewed alike in both memories, so that their packets and cache lines line up.
   [[nodiscard]] __device__ Staged<Value> staged(const Run& run) const {
-    Value* const data = ptx::shared_memory<Value>() + view_.offset + skew(global_start(run));
+    Value* const data =
+        ptx::shared_memory<Value>() + view_.offset + (skew(global_start(run)) & most_skew_);
     return {data, view_.row_step, view_.col_step, view_.stride};
   }
 
@@ -225,9 +233,9 @@ class Stage {
             static_cast<std::uint32_t>((steps.stride - steps.across * lines_) * sizeof(T))};
   }
 
-  /// How many entries past a packet boundary `address` lies.
+  /// How many entries into its cache line `address` lies.
   HYLA_ANYWHERE static int skew(const T* address) {
-    return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) / sizeof(T) % packet_size);
+    return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) / sizeof(T) % cache_line);
   }
 
   /// The packet `bytes` after `entry`.
@@ -263,14 +271,24 @@ class Stage {
     const int head = std::min(size, -skew(global) & (packet_size - 1));
     const int tail = size - ((size - head) & (packet_size - 1));
     const int step = static_cast<int>(blockDim.x) * packet_size;
-#pragma unroll 2
-    for (int i = head + thread * packet_size; i < tail; i += step) {
-      const std::uint32_t line = length_.divide(i).quotient;
-      const std::uint32_t member = size_.divide(i).quotient;
-      const auto offset = [&](const Gaps& skipped) {
-        return i * std::uint32_t{sizeof(T)} + line * skipped.line + member * skipped.member;
-      };
-      move(packet_at(shared, offset(shared_gaps_)), packet_at(global, offset(global_gaps_)));
+    // Each quarter of a warp keeps to one cache line.
+    int first = thread * packet_size - skew(global);
+    first += first < 0 ? step : 0;
+    if (gapless_) {
+#pragma unroll 1
+      for (int i = first; i < tail; i += step) {
+        move(packet_at(shared + i, 0), packet_at(global + i, 0));
+      }
+    } else {
+#pragma unroll 1
+      for (int i = first; i < tail; i += step) {
+        const std::uint32_t line = length_.divide(i).quotient;
+        const std::uint32_t member = size_.divide(i).quotient;
+        const auto offset = [&](const Gaps& skipped) {
+          return i * std::uint32_t{sizeof(T)} + line * skipped.line + member * skipped.member;
+        };
+        move(packet_at(shared, offset(shared_gaps_)), packet_at(global, offset(global_gaps_)));
+      }
     }
     if (const int loose = thread < head ? thread : tail + thread - head; loose < size) {
       move(shared + loose, global + loose);
@@ -284,15 +302,21 @@ class Stage {
 #pragma unroll 1
     for (int i = static_cast<int>(threadIdx.x); i < members * length_.value(); i += step) {
       const auto [member, position] = length_.divide(i);
-      const int first = fill_ == Fill::upper ? position : 0;
+      const int first = fill_ == Fill::upper ? std::min(position, lines_) : 0;
       const int end = fill_ == Fill::lower ? std::min(position + 1, lines_) : lines_;
-      Value* const in_shared = shared + member * shared_.stride + position * shared_.along;
-      T* const in_global = global + member * global_.stride + position * global_.along;
+      Value* in_shared = shared + member * shared_.stride + position * shared_.along;
+      T* in_global = global + member * global_.stride + position * global_.along;
       // All lanes count from line 0, to stay in the same line.
-#pragma unroll 4
-      for (int line = 0; line < lines_; ++line) {
-        if (first <= line && line < end) {
-          move(in_shared + line * shared_.across, in_global + line * global_.across);
+      constexpr int unrolled = 4;
+#pragma unroll 1
+      for (int line = 0; line < end; line += unrolled) {
+#pragma unroll
+        for (int next = 0; next < unrolled; ++next) {
+          if (static_cast<unsigned>(line - first + next) < static_cast<unsigned>(end - first)) {
+            move(in_shared, in_global);
+          }
+          in_shared += shared_.across;
+          in_global += global_.across;
         }
       }
     }
@@ -308,9 +332,11 @@ class Stage {
   Divisor size_;    // of a member
   int lines_ = 0;
   int most_members_ = 0;
+  int most_skew_ = 0;
   Fill fill_ = Fill::full;  // with lines as columns
   bool by_rows_;
   bool in_packets_ = false;
+  bool gapless_ = false;
 };
 
 }  // namespace hyla::kernels::small
