@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "harness/peers.hpp"
-#include "harness/probe.hpp"
+#include "problems.hpp"
 
 namespace hyla::bench {
 namespace {
@@ -84,12 +83,6 @@ std::function<double()> sampled_error(Index count, Sides sides) {
     return relative_error(found, expected);
   };
 }
-
-/// The scalars that the peers take by address.
-template <typename T>
-constexpr T one = 1;
-template <typename T>
-constexpr T zero = 0;
 
 /// The operand as a form's letter says: N as it is stored, T transposed.
 template <typename Operand>
@@ -255,7 +248,7 @@ template <typename T>
 void potrf(Bench& bench) {
   const Index n = bench.size(0);
   const Index count = count_for<T>(bench, 10);
-  const Uplo uplo = bench.form() == "upper" ? Uplo::upper : Uplo::lower;
+  const Uplo uplo = uplo_of(bench.form().at(0));
   const Members<T> a(bench, n, n, count, Pattern::positive_definite(n));
   const Members<T> l(bench, n, n, count);
   DeviceMatrix<int> info(bench.context(), count, 1);
@@ -266,8 +259,7 @@ void potrf(Bench& bench) {
                        static_cast<int>(count));
   };
   const auto sides = [&](Index i) {
-    return std::pair(factored_times(bench, uplo == Uplo::lower ? l[i] : transposed(l[i]), x),
-                     times(bench, a[i], x));
+    return std::pair(factored_times(bench, lower_view(uplo, l[i]), x), times(bench, a[i], x));
   };
   bench.compare(
       {.bytes = 2 * a.bytes(),

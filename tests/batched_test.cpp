@@ -120,7 +120,11 @@ class Batched : public SettingTest {
 
   Uplo any_uplo() { return random.pick({Uplo::lower, Uplo::upper}); }
 };
-INSTANTIATE_SETTINGS(Batched, every_placement());
+INSTANTIATE_SETTINGS(Batched, [] {
+  std::vector<Setting> settings = every_placement();
+  settings.push_back({false, Placement::device, Math::ieee});
+  return settings;
+}());
 
 TEST_P(Batched, GemmIsRightAtEverySize) {
   typed([&]<typename T>(T) {

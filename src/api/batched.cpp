@@ -72,6 +72,7 @@ void potrs(Context& ctx, Uplo uplo, MatricesIn<T, M> factors, Batch<MatrixView<T
               [&](Engine& engine) { offload::batched::potrs(engine, p.a, p.b); });
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define HYLA_INSTANTIATE(T, M)                                                               \
   template void gemm<T, M>(Context&, T, MatricesIn<T, M>, MatricesIn<T, M>, T,               \
                            Batch<MatrixView<T, M>>);                                         \
@@ -82,6 +83,7 @@ void potrs(Context& ctx, Uplo uplo, MatricesIn<T, M> factors, Batch<MatrixView<T
                            Batch<MatrixView<T, M>>);                                         \
   template void potrf<T, M>(Context&, Uplo, Batch<MatrixView<T, M>>, int*);                  \
   template void potrs<T, M>(Context&, Uplo, MatricesIn<T, M>, Batch<MatrixView<T, M>>);
+// NOLINTEND(bugprone-macro-parentheses)
 HYLA_INSTANTIATE(float, Memory::host)
 HYLA_INSTANTIATE(float, Memory::device)
 HYLA_INSTANTIATE(double, Memory::host)

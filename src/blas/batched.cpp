@@ -11,21 +11,29 @@ namespace {
 
 namespace small = kernels::small;
 
-constexpr Index product_limit = 48 << 10;
-constexpr Index trsm_leaf = 48;
-
 template <typename T>
-bool is_small_product(const runtime::Device& device, T alpha, In<T> a, Matrix<T> c) {
+bool fits_small_kernel(const runtime::Device& device, T alpha, In<T> a, Matrix<T> c) {
   const Index bytes = ((c.rows + c.cols) * a.cols + c.rows * c.cols) * Index{sizeof(T)};
-  return alpha != 0 && !a.empty() && !c.empty() &&
-         bytes <= std::min(product_limit, small::product_capacity(device));
+  return alpha != 0 && !a.empty() && !c.empty() && bytes <= small::product_capacity(device);
+}
+
+/// The gemm core wins on members that fill its tiles, or are large enough that the edges matter
+/// little, unless only the small kernel can use the tensor cores.
+template <typename T>
+bool core_is_faster(const runtime::Queue& queue, Matrix<T> c) {
+  constexpr Index tile = 32;
+  const bool whole_tiles = c.rows % tile == 0 && c.cols % tile == 0;
+  if (small::uses_tensor_cores<T>(queue)) {
+    return whole_tiles && std::is_same_v<T, double>;
+  }
+  return whole_tiles || std::min(c.rows, c.cols) > tile + tile / 4;
 }
 
 }  // namespace
 
 template <typename T>
 void gemm(runtime::Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c, Fill fill) {
-  if (is_small_product(queue.device, alpha, a, c)) {
+  if (fits_small_kernel(queue.device, alpha, a, c) && !core_is_faster(queue, c)) {
     small::gemm(queue, alpha, a, b, beta, c, fill);
   } else {
     blas::gemm(queue, alpha, a, b, beta, c, fill);
@@ -34,7 +42,8 @@ void gemm(runtime::Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c,
 
 template <typename T>
 void gemv(runtime::Queue& queue, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y) {
-  if (is_small_product(queue.device, alpha, a, as_column(y))) {
+  constexpr Index longest_row = 128;  // that one thread should sum
+  if (a.cols <= longest_row && fits_small_kernel(queue.device, alpha, a, as_column(y))) {
     small::gemm(queue, alpha, a, as_column(x), beta, as_column(y), Fill::full);
   } else {
     blas::gemv(queue, alpha, a, x, beta, y);
@@ -45,11 +54,10 @@ template <typename T>
 void trsm(runtime::Queue& queue, Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<T> b) {
   if (alpha == 0 || b.empty()) {
     kernels::scale(queue, T{0}, b);
-  } else if (is_small_solve(queue.device, b) &&
-             (b.rows <= trsm_leaf || !is_crowded(queue.device, b))) {
+  } else if (is_small_solve(queue.device, b) && !is_better_halved(queue.device, b)) {
     const auto by = diag == Diag::unit ? small::Divide::unit_triangle : small::Divide::triangle;
     small::solve(queue, uplo, by, alpha, a, b);
-  } else if (is_crowded(queue.device, b)) {
+  } else if (is_better_halved(queue.device, b)) {
     // Part 1 is solved first: the top of a lower triangle, the bottom of an upper one.
     const Index top = split_point(b.rows);
     const bool lower = uplo == Uplo::lower;

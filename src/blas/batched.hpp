@@ -30,6 +30,13 @@ bool is_crowded(const runtime::Device& device, Matrix<T> a) {
   return a.count >= device.multiprocessors && a.rows <= largest_member && a.cols <= largest_member;
 }
 
+/// Whether to halve the triangle that goes with A's rows, which leaves much of its work to gemm.
+template <typename T>
+bool is_better_halved(const runtime::Device& device, Matrix<T> a) {
+  constexpr Index largest_whole = 48;
+  return a.rows > largest_whole && is_crowded(device, a);
+}
+
 /// Whether the solve for B goes straight to the small kernel.
 template <typename T>
 bool is_small_solve(const runtime::Device& device, Matrix<T> b) {

@@ -10,14 +10,12 @@ namespace hyla::lapack::batched {
 namespace {
 
 namespace small = kernels::small;
-using blas::batched::is_crowded;
-
-constexpr Index potrf_leaf = 48;
+using blas::batched::is_better_halved;
 
 /// Halves the diagonal block that starts at column `offset` until the small kernel can take it.
 template <typename T>
 void factor_by_halves(runtime::Queue& queue, Matrix<T> a, int* info, int offset) {
-  if (a.rows <= potrf_leaf || !is_crowded(queue.device, a)) {
+  if (!is_better_halved(queue.device, a)) {
     small::potrf(queue, a, info, offset);
     return;
   }
@@ -35,7 +33,7 @@ void factor_by_halves(runtime::Queue& queue, Matrix<T> a, int* info, int offset)
 
 template <typename T>
 void potrf(runtime::Queue& queue, Matrix<T> a, int* device_info) {
-  if (!a.empty() && (a.rows <= small::largest_order || is_crowded(queue.device, a))) {
+  if (!a.empty() && (a.rows <= small::largest_order || is_better_halved(queue.device, a))) {
     factor_by_halves(queue, a, device_info, 0);
   } else if (a.count > 0) {
     runtime::zero(queue.stream(), device_info, a.count * sizeof(int));
@@ -50,7 +48,7 @@ void potrs(runtime::Queue& queue, In<T> factor, Matrix<T> b) {
   }
   if (blas::batched::is_small_solve(queue.device, b)) {
     small::solve(queue, Uplo::lower, small::Divide::product, T{1}, factor, b);
-  } else if (is_crowded(queue.device, b)) {
+  } else if (is_better_halved(queue.device, b)) {
     blas::batched::trsm(queue, Uplo::lower, Diag::non_unit, T{1}, factor, b);
     blas::batched::trsm(queue, Uplo::upper, Diag::non_unit, T{1}, factor.t(), b);
   } else {

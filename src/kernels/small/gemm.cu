@@ -10,8 +10,8 @@ namespace hyla::kernels::small {
 namespace {
 
 constexpr int most_threads = 256;
-constexpr int gemm_run_bytes = 32 << 10;
-constexpr int gemm_threads = 64;
+constexpr int gemm_run_bytes = 16 << 10;
+constexpr int gemm_threads = 32;
 
 template <typename T>
 struct Product {
@@ -27,6 +27,8 @@ struct Product {
   int depth;
   Divisor tiles_down = Divisor();
   Divisor tiles_across = Divisor();
+  /// C takes the room of A and B once they have been read, so that more blocks fit.
+  bool c_replaces_inputs = false;
 };
 
 /// The rows and columns of C in whose crossings a thread's sums lie, some perhaps past the edge.
@@ -79,69 +81,79 @@ class RowReader {
 
 /// A thread's entries are interleaved with its neighbours', which then read neighbouring rows of A
 /// and columns of B.
-template <int Rows, int Cols>
+template <int Side>
 struct ThreadTile {
-  static constexpr int rows = Rows;
-  static constexpr int cols = Cols;
+  static constexpr int side = Side;
   static constexpr int threads = 1;
+  template <typename T>
+  using Result = Sums<T, Side, Side>;
+
+  /// The instructions for each k of a run: a read and an addition for each value, and the products.
+  static Index cost(Index rows, Index cols, int members) {
+    const Index tiles = ceil_div(rows, Side) * ceil_div(cols, Side) * members;
+    return std::max<Index>(tiles, warp_size) * (4 * Side + Side * Side);
+  }
+
+  __device__ static bool meets(Fill /*fill*/, int /*tile_row*/, int /*tile_col*/) { return true; }
 
   template <typename T>
-  __device__ static void multiply(const Product<T>& p, Staged<T> a, Staged<T> b, Staged<T> c,
-                                  int tile_row, int tile_col) {
-    Sums<T, Rows, Cols> sums{};
+  __device__ static Result<T> multiply(const Product<T>& p, Staged<T> a, Staged<T> b, int tile_row,
+                                       int tile_col) {
+    Result<T> sums{};
 #pragma unroll
-    for (int i = 0; i < Rows; ++i) {
+    for (int i = 0; i < Side; ++i) {
       sums.rows[i] = tile_row + i * p.tiles_down.value();
-    }
-#pragma unroll
-    for (int j = 0; j < Cols; ++j) {
-      sums.cols[j] = tile_col + j * p.tiles_across.value();
+      sums.cols[i] = tile_col + i * p.tiles_across.value();
     }
     const RowReader left(a, p.rows, sums.rows);
     const RowReader right(b.t(), p.cols, sums.cols);
 #pragma unroll 4
     for (int k = 0; k < p.depth; ++k) {
 #pragma unroll
-      for (int i = 0; i < Rows; ++i) {
+      for (int i = 0; i < Side; ++i) {
 #pragma unroll
-        for (int j = 0; j < Cols; ++j) {
+        for (int j = 0; j < Side; ++j) {
           sums.values[i][j] += left(i, k) * right(j, k);
         }
       }
     }
-    sums.write(p, c);
+    return sums;
   }
 };
 
-/// A warp's 32×32 entries on the FP64 tensor cores, which need a quarter of the reads and a tenth
-/// of the instructions. Floats go the same way: their products are exact in double.
+/// A warp's 32×32 entries on the FP64 tensor cores, which need a quarter of the reads and a fifth
+/// of the instructions.
 struct WarpTile {
-  static constexpr int rows = 32;
-  static constexpr int cols = 32;
+  static constexpr int side = 32;
   static constexpr int threads = warp_size;
-  static constexpr int side = 8;  // of the squares that an instruction's operands are made of
-  static constexpr int squares = rows / side;
+  static constexpr int square = 8;  // an instruction's operands are made of these
+  static constexpr int squares = side / square;
+  template <typename T>
+  using Result = Sums<T, squares, 2 * squares>;
+
+  __device__ static bool meets(Fill fill, int tile_row, int tile_col) {
+    return covers(fill, tile_row, tile_col);
+  }
 
   template <typename T>
-  __device__ static void multiply(const Product<T>& p, Staged<T> a, Staged<T> b, Staged<T> c,
-                                  int tile_row, int tile_col) {
-    if (!covers(p.fill, tile_row, tile_col)) {
-      return;
-    }
+  __device__ static Result<T> multiply(const Product<T>& p, Staged<T> a, Staged<T> b, int tile_row,
+                                       int tile_col) {
     const int group = static_cast<int>(threadIdx.x) % warp_size / 4;
     const int place = static_cast<int>(threadIdx.x) % 4;
-    Sums<T, squares, 2 * squares> sums;
+    Result<T> sums;
     int b_cols[squares];
 #pragma unroll
     for (int i = 0; i < squares; ++i) {
-      sums.rows[i] = tile_row * rows + i * side + group;
-      b_cols[i] = tile_col * cols + i * side + group;
-      sums.cols[2 * i] = tile_col * cols + i * side + 2 * place;
+      sums.rows[i] = tile_row * side + i * square + group;
+      b_cols[i] = tile_col * side + i * square + group;
+      sums.cols[2 * i] = tile_col * side + i * square + 2 * place;
       sums.cols[2 * i + 1] = sums.cols[2 * i] + 1;
     }
     const RowReader left(a, p.rows, sums.rows);
     const RowReader right(b.t(), p.cols, b_cols);
 
+    const int height = p.rows - tile_row * side;
+    const int width = p.cols - tile_col * side;
     double d[squares / 2][squares][4] = {};
     const auto add_terms = [&](int first, auto exists) {
       const auto read = [&](const RowReader<T, squares>& operand, int i, int half) -> double {
@@ -159,7 +171,7 @@ struct WarpTile {
                                     read(left, i + 1, 1)};
 #pragma unroll
         for (int j = 0; j < squares; ++j) {
-          if (j < squares - 1 || p.cols > cols - side) {
+          if (i * square < height && j * square < width) {
             ptx::mma_f64(d[i / 2][j], left_part, right_part[j]);
           }
         }
@@ -167,7 +179,7 @@ struct WarpTile {
     };
     int first = 0;
 #pragma unroll 1
-    for (; first + side <= p.depth; first += side) {
+    for (; first + square <= p.depth; first += square) {
       add_terms(first, [](int) { return true; });
     }
     if (first < p.depth) {
@@ -181,7 +193,7 @@ struct WarpTile {
         sums.values[i][j] = static_cast<T>(d[i / 2][j / 2][i % 2 * 2 + j % 2]);
       }
     }
-    sums.write(p, c);
+    return sums;
   }
 };
 
@@ -202,36 +214,46 @@ __global__ void __launch_bounds__(most_threads, 2) gemm_kernel(Product<T> p, Run
 
   const int tiles = run.members * p.tiles_down.value() * p.tiles_across.value();
 #pragma unroll 1
-  for (int tile = static_cast<int>(threadIdx.x / Tile::threads); tile < tiles;
-       tile += static_cast<int>(blockDim.x / Tile::threads)) {
+  for (int pass = 0; pass < tiles; pass += static_cast<int>(blockDim.x / Tile::threads)) {
+    const int tile = pass + static_cast<int>(threadIdx.x / Tile::threads);
     const auto [strip, row] = p.tiles_down.divide(tile);
     const auto [member, col] = p.tiles_across.divide(strip);
-    Tile::multiply(p, a.member(member), b.member(member), c.member(member), row, col);
+    const bool has_work = tile < tiles && Tile::meets(p.fill, row, col);
+    typename Tile::template Result<T> sums;
+    if (has_work) {
+      sums = Tile::multiply(p, a.member(member), b.member(member), row, col);
+    }
+    if (p.c_replaces_inputs) {
+      __syncthreads();
+    }
+    if (has_work) {
+      sums.write(p, c.member(member));
+    }
   }
   __syncthreads();
   p.c.store(run);
 }
 
 template <typename Tile, typename T>
-void launch_gemm(runtime::Queue& queue, Product<T> p, Index count) {
-  p.tiles_down = Divisor(ceil_div(p.rows, Tile::rows));
-  p.tiles_across = Divisor(ceil_div(p.cols, Tile::cols));
+void launch_gemm(runtime::Queue& queue, Product<T> p, int members, Index count) {
+  p.tiles_down = Divisor(ceil_div(p.rows, Tile::side));
+  p.tiles_across = Divisor(ceil_div(p.cols, Tile::side));
   const int member_threads = p.tiles_down.value() * p.tiles_across.value() * Tile::threads;
-  const int member_bytes = p.a.bytes_per_member() + p.c.bytes_per_member() +
-                           (p.b_is_a_transposed ? 0 : p.b.bytes_per_member());
+  const int least_threads = Tile::side == 1 ? 2 * gemm_threads : gemm_threads;
+  const int threads = std::min(round_up(member_threads, least_threads), int{most_threads});
 
   // A run that needs several passes of the block is cut to fill the last one.
-  int members = gemm_run_bytes / std::max(member_bytes, 1);
-  if (const int passes = members * member_threads / gemm_threads; passes > 0) {
-    members = passes * gemm_threads / member_threads;
+  if (const int passes = members * member_threads / threads; passes > 0) {
+    members = std::max(passes * threads / member_threads, 1);
   }
   const Runs runs = Runs::of(queue.device, count, members);
 
-  int entries = p.c.place(p.a.place(0, runs), runs);
+  int inputs = p.a.place(0, runs);
   if (!p.b_is_a_transposed) {
-    entries = p.b.place(entries, runs);
+    inputs = p.b.place(inputs, runs);
   }
-  const int threads = std::min(std::max(member_threads, gemm_threads), most_threads);
+  p.c_replaces_inputs = p.beta == 0 && runs.members * member_threads <= threads;
+  const int entries = std::max(inputs, p.c.place(p.c_replaces_inputs ? 0 : inputs, runs));
   runtime::launch<gemm_kernel<Tile, T>>(queue, runs.launch<T>(threads, entries), p, runs);
 }
 
@@ -239,27 +261,42 @@ void launch_gemm(runtime::Queue& queue, Product<T> p, Index count) {
 
 template <typename T>
 void gemm(runtime::Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c, Fill fill) {
-  const Product<T> product{.a = Stage<const T>::mirror(a),
-                           .b = Stage<const T>::mirror(b),
-                           .c = Stage<T>::mirror(c, fill),
-                           .b_is_a_transposed = a.data == b.data && a.rows == b.cols &&
-                                                a.stride == b.stride && a.row_step == b.col_step &&
-                                                a.col_step == b.row_step,
-                           .fill = fill,
-                           .alpha = alpha,
-                           .beta = beta,
-                           .rows = static_cast<int>(c.rows),
-                           .cols = static_cast<int>(c.cols),
-                           .depth = static_cast<int>(a.cols)};
+  // In a product with a vector, every lane of a warp reads its own line if lines run along k.
   const Index narrow_side = std::min(c.rows, c.cols);
-  const bool may_use_tensor_cores = queue.device.has_fp64_tensor_cores() &&
-                                    (std::is_same_v<T, double> || queue.math != Math::ieee);
-  if (narrow_side <= 2) {
-    launch_gemm<ThreadTile<1, 1>>(queue, product, c.count);
-  } else if (narrow_side > WarpTile::rows / 2 && may_use_tensor_cores) {
-    launch_gemm<WarpTile>(queue, product, c.count);
+  const auto stage_input = [&](Matrix<const T> input, Index k_step) {
+    const bool across_lines = narrow_side == 1 && k_step == 1;
+    return Stage<const T>::mirror(input, Fill::full, across_lines ? bank_bytes / 2 : bank_bytes);
+  };
+  const Product<T> p{.a = stage_input(a, a.col_step),
+                     .b = stage_input(b, b.row_step),
+                     .c = Stage<T>::mirror(c, fill),
+                     .b_is_a_transposed = a.data == b.data && a.rows == b.cols &&
+                                          a.stride == b.stride && a.row_step == b.col_step &&
+                                          a.col_step == b.row_step,
+                     .fill = fill,
+                     .alpha = alpha,
+                     .beta = beta,
+                     .rows = static_cast<int>(c.rows),
+                     .cols = static_cast<int>(c.cols),
+                     .depth = static_cast<int>(a.cols)};
+  const int member_bytes = p.a.bytes_per_member() + p.c.bytes_per_member() +
+                           (p.b_is_a_transposed ? 0 : p.b.bytes_per_member());
+  const int members = Runs::fitting(queue.device, gemm_run_bytes, member_bytes);
+
+  // Floats have half the bytes to hide their instructions behind, and so a second size of tile.
+  using Single = ThreadTile<1>;
+  using Usual = ThreadTile<4>;
+  using Wide = ThreadTile<std::is_same_v<T, float> ? 5 : 4>;
+  const Index usual_cost = Usual::cost(c.rows, c.cols, members);
+  const Index wide_cost = Wide::cost(c.rows, c.cols, members);
+  if (narrow_side > 4 * Wide::side && uses_tensor_cores<T>(queue)) {
+    launch_gemm<WarpTile>(queue, p, members, c.count);
+  } else if (Single::cost(c.rows, c.cols, members) <= std::min(usual_cost, wide_cost)) {
+    launch_gemm<Single>(queue, p, members, c.count);
+  } else if (usual_cost <= wide_cost) {
+    launch_gemm<Usual>(queue, p, members, c.count);
   } else {
-    launch_gemm<ThreadTile<4, 4>>(queue, product, c.count);
+    launch_gemm<Wide>(queue, p, members, c.count);
   }
 }
 

@@ -14,9 +14,7 @@
 namespace hyla::kernels::small {
 namespace {
 
-constexpr int most_threads = 256;
-constexpr int potrf_threads = 128;
-constexpr int potrf_run_bytes = 20 << 10;
+constexpr int threads = 128;
 constexpr int panel = 4;
 
 /// Refines one estimate of 1/√x into both √x and its inverse, each as good as a rounded one, at a
@@ -128,7 +126,7 @@ struct Factorization {
 };
 
 template <typename T>
-__global__ void __launch_bounds__(most_threads) potrf_kernel(Factorization<T> f, Runs runs) {
+__global__ void __launch_bounds__(threads) potrf_kernel(Factorization<T> f, Runs runs) {
   const Run run = runs.begin();
   f.a.start_load(run);
   const auto [rank, member] = f.teams.divide(static_cast<int>(threadIdx.x));
@@ -178,13 +176,15 @@ void potrf(runtime::Queue& queue, Matrix<T> a, int* info, int offset) {
   const int order = static_cast<int>(a.rows);
   const int ld = round_up(order, panel) + 1;
   const int size = ld * round_up(order, panel);
-  const unsigned fitting = std::clamp<int>(potrf_run_bytes / (size * sizeof(T)), 1, potrf_threads);
-  const Runs runs = Runs::of(queue.device, a.count, std::bit_floor(fitting));
-  const int team_size = std::min(potrf_threads / runs.members, order);
+  const int run_bytes = (order <= 16 ? 20 : 40) << 10;
+  const unsigned fitting = Runs::fitting(queue.device, run_bytes, size * sizeof(T));
+  const Runs runs =
+      Runs::of(queue.device, a.count, std::min<int>(std::bit_floor(fitting), threads));
+  const int team_size = std::min(threads / runs.members, order);
 
-  // The rows that a warp takes from each member lie in banks of their own.
-  constexpr int banks = 128 / sizeof(T);
-  const int stride = odd_multiple(size, runs.members > 1 ? ceil_div(banks, runs.members) : 1);
+  // With an odd multiple of this as stride, each member's rows in a warp have banks of their own.
+  const int share = runs.members > 1 ? ceil_div(int{bank_bytes / sizeof(T)}, runs.members) : 1;
+  const int stride = (ceil_div(size, share) | 1) * share;
   Factorization<T> f{.a = Stage<T>::by_columns(a, Fill::lower, ld, stride),
                      .order = order,
                      .ld = ld,

@@ -2,15 +2,25 @@
 // No operand is empty, and the steps of an operand with a single row or column are arbitrary.
 #pragma once
 
+#include <type_traits>
+
 #include "core/matrix.hpp"
 #include "runtime/queue.hpp"
 
 namespace hyla::kernels::small {
 
-/// The most bytes that one member of a product's operands may have together. Padding adds up to a
-/// half, and a run of further members up to a quarter of the smallest shared memory.
+/// The most bytes that one member of a product's operands may have together, leaving room for
+/// padding and for a run of further members.
 inline Index product_capacity(const runtime::Device& device) {
-  return static_cast<Index>(device.shared_per_block) * 15 / 32;
+  return static_cast<Index>(device.shared_per_block) * 7 / 16;
+}
+
+/// Whether products of more than a few rows and columns run on the FP64 tensor cores. Floats go
+/// that way too, since their products are exact in double.
+template <typename T>
+bool uses_tensor_cores(const runtime::Queue& queue) {
+  return queue.device.has_fp64_tensor_cores() &&
+         (std::is_same_v<T, double> || queue.math != Math::ieee);
 }
 
 // The largest triangle, and the right-hand sides that fit beside it in every GPU's shared memory.

@@ -1,16 +1,19 @@
-// Small triangular solves. A block stages a run of triangles and their right-hand sides, and a
-// thread substitutes through one right-hand side, four unknowns at a time so that each known one
-// it reads serves four sums. Back substitution is the same walk over views turned upside down.
+// Small triangular solves. A block stages a run of triangles and their right-hand sides, and
+// inverts the diagonals. A team of neighbouring lanes then substitutes through one right-hand side,
+// four unknowns at a time, so that each known one it reads serves four sums. A team is one lane
+// unless right-hand sides are few. Back substitution is the same walk over views turned upside
+// down.
 #include "kernels/small/small.hpp"
+
+#include <bit>
 
 #include "kernels/small/stage.cuh"
 
 namespace hyla::kernels::small {
 namespace {
 
-constexpr int most_threads = 256;
-constexpr int solve_threads = 128;
-constexpr int solve_run_bytes = 24 << 10;
+constexpr int threads = 128;
+constexpr int run_entries = 6 << 10;
 constexpr int group = 4;
 
 template <typename T>
@@ -20,13 +23,32 @@ struct System {
   Uplo uplo;
   Divide by;
   T alpha;
-  int order;
+  Divisor order;
   Divisor sides;
+  Divisor team_size;
 };
 
-/// x = alpha L⁻¹ x, for the first column of `x`.
+struct Team {
+  int size;
+  int rank;
+  unsigned lanes;  // of all the warp's teams that have work
+
+  template <typename T>
+  __device__ void add_up(T (&values)[group]) const {
+#pragma unroll 1
+    for (int distance = size / 2; distance > 0; distance /= 2) {
+#pragma unroll
+      for (T& value : values) {
+        value += __shfl_xor_sync(lanes, value, distance);
+      }
+    }
+  }
+};
+
+/// x = alpha L⁻¹ x, for the first column of `x`. The diagonal of `l` holds its inverses.
 template <typename T>
-__device__ void substitute(int order, bool unit, T alpha, Staged<T> l, Staged<T> x) {
+__device__ void substitute(const Team& team, int order, T alpha, Staged<T> l, Staged<T> x) {
+#pragma unroll 1
   for (int first = 0; first < order; first += group) {
     // Past the edge the last row is repeated, and the result dropped.
     const T* l_rows[group];
@@ -35,52 +57,70 @@ __device__ void substitute(int order, bool unit, T alpha, Staged<T> l, Staged<T>
     for (int i = 0; i < group; ++i) {
       const int row = std::min(first + i, order - 1);
       l_rows[i] = &l(row, 0);
-      rest[i] = alpha * x(row, 0);
+      rest[i] = team.rank == 0 ? alpha * x(row, 0) : T{0};
     }
 #pragma unroll 1
-    for (int known = 0; known < first; known += group) {
+    for (int known = team.rank * group; known < first; known += team.size * group) {
 #pragma unroll
-      for (int k = known; k < known + group; ++k) {
+      for (int k = 0; k < group; ++k) {
 #pragma unroll
         for (int i = 0; i < group; ++i) {
-          rest[i] -= l_rows[i][k * l.col_step] * x(k, 0);
+          rest[i] -= l_rows[i][(known + k) * l.col_step] * x(known + k, 0);
         }
       }
     }
+    team.add_up(rest);
 #pragma unroll
     for (int j = 0; j < group; ++j) {
-      if (first + j < order) {
-        const int column = (first + j) * l.col_step;
-        const T solved = unit ? rest[j] : rest[j] / l_rows[j][column];
+      const int column = std::min(first + j, order - 1) * l.col_step;
+      rest[j] *= l_rows[j][column];
 #pragma unroll
-        for (int i = j + 1; i < group; ++i) {
-          rest[i] -= l_rows[i][column] * solved;
-        }
-        x(first + j, 0) = solved;
+      for (int i = j + 1; i < group; ++i) {
+        rest[i] -= l_rows[i][column] * rest[j];
       }
     }
+#pragma unroll
+    for (int i = 0; i < group; ++i) {
+      if (team.rank == 0 && first + i < order) {
+        x(first + i, 0) = rest[i];
+      }
+    }
+    __syncwarp(team.lanes);
   }
 }
 
 template <typename T>
-__global__ void __launch_bounds__(most_threads) solve_kernel(System<T> s, Runs runs) {
+__global__ void __launch_bounds__(threads) solve_kernel(System<T> s, Runs runs) {
   const Run run = runs.begin();
   s.a.start_load(run);
   s.b.start_load(run);
+  const Staged<T> triangles = s.a.staged(run);
+  const int order = s.order.value();
   finish_loads();
 
-  const auto [member, side] = s.sides.divide(static_cast<int>(threadIdx.x));
+  const int pivots = s.a.staged_members(run) * order;
+#pragma unroll 1
+  for (int i = static_cast<int>(threadIdx.x); i < pivots; i += static_cast<int>(blockDim.x)) {
+    const auto [member, row] = s.order.divide(i);
+    T& pivot = triangles.member(member)(row, row);
+    pivot = s.by == Divide::unit_triangle ? T{1} : 1 / pivot;
+  }
+  __syncthreads();
+
+  const auto [team_index, rank] = s.team_size.divide(static_cast<int>(threadIdx.x));
+  const auto [member, side] = s.sides.divide(team_index);
+  const Team team{s.team_size.value(), rank, __ballot_sync(~0U, member < run.members)};
   if (member < run.members) {
-    const Staged<T> a = s.a.staged(run).member(member);
+    const Staged<T> a = triangles.member(member);
     Staged<T> x = s.b.staged(run).member(member);
     x.data = &x(0, side);
 #pragma unroll 1
     for (int pass = 0; pass < (s.by == Divide::product ? 2 : 1); ++pass) {
       const Staged<T> triangle = pass == 0 ? a : a.t();
       const bool forward = (s.uplo == Uplo::lower) == (pass == 0);
-      substitute(s.order, s.by == Divide::unit_triangle, pass == 0 ? s.alpha : T{1},
-                 forward ? triangle : triangle.upside_down(s.order).t().upside_down(s.order).t(),
-                 forward ? x : x.upside_down(s.order));
+      substitute(team, order, pass == 0 ? s.alpha : T{1},
+                 forward ? triangle : triangle.upside_down(order).t().upside_down(order).t(),
+                 forward ? x : x.upside_down(order));
     }
   }
   __syncthreads();
@@ -89,19 +129,25 @@ __global__ void __launch_bounds__(most_threads) solve_kernel(System<T> s, Runs r
 
 template <typename T>
 void launch_solve(runtime::Queue& queue, Uplo uplo, Divide by, T alpha, In<T> a, Matrix<T> b) {
+  // Neighbouring teams read along a row of B, where long columns need an odd step between them.
+  const bool long_columns = b.row_step == 1 && b.cols > 1 && b.rows > 2 * group;
+  const unsigned helpers = std::max<Index>(1, b.rows / (2 * group * b.cols));
   System<T> system{.a = Stage<const T>::odd(a, fill_of(uplo)),
-                   .b = Stage<T>::odd(b),
+                   .b = long_columns ? Stage<T>::odd(b) : Stage<T>::mirror(b),
                    .uplo = uplo,
                    .by = by,
                    .alpha = alpha,
-                   .order = static_cast<int>(b.rows),
-                   .sides = Divisor(b.cols)};
+                   .order = Divisor(b.rows),
+                   .sides = Divisor(b.cols),
+                   .team_size = Divisor(std::bit_floor(helpers))};
   const int member_bytes = system.a.bytes_per_member() + system.b.bytes_per_member();
-  const Runs runs = Runs::of(
-      queue.device, b.count,
-      std::min<Index>(solve_run_bytes / std::max(member_bytes, 1), solve_threads / b.cols));
+  const int member_threads = system.sides.value() * system.team_size.value();
+  const Runs runs =
+      Runs::of(queue.device, b.count,
+               std::min(Runs::fitting(queue.device, run_entries * sizeof(T), member_bytes),
+                        threads / member_threads));
   const int entries = system.b.place(system.a.place(0, runs), runs);
-  runtime::launch<solve_kernel<T>>(queue, runs.launch<T>(solve_threads, entries), system, runs);
+  runtime::launch<solve_kernel<T>>(queue, runs.launch<T>(threads, entries), system, runs);
 }
 
 }  // namespace

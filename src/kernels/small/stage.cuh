@@ -20,13 +20,7 @@
 namespace hyla::kernels::small {
 
 constexpr int warp_size = 32;
-constexpr int stage_line_pad = 64;
-constexpr int stage_member_pad = 64;
-
-/// The least odd multiple of `unit` that holds `size`. Steps of that length spread over the banks.
-constexpr int odd_multiple(int size, int unit) {
-  return (ceil_div(size, unit) | 1) * unit;
-}
+constexpr int bank_bytes = 128;  // across all banks of shared memory, and in a cache line
 
 /// Division by a multiplication, exact while dividend × divisor is under 2³¹.
 class Divisor {
@@ -61,6 +55,12 @@ struct Run {
 struct Runs {
   Index count;
   int members;  // in every run but the last
+
+  /// How many members fit in `wanted_bytes`, or in what lets a few blocks share a multiprocessor.
+  static int fitting(const runtime::Device& device, int wanted_bytes, int member_bytes) {
+    const int bytes = std::min(wanted_bytes, static_cast<int>(device.shared_per_block / 4));
+    return std::max(bytes / std::max(member_bytes, 1), 1);
+  }
 
   /// Runs of `wanted` members, or fewer where that would leave multiprocessors idle.
   static Runs of(const runtime::Device& device, Index count, Index wanted) {
@@ -115,14 +115,16 @@ template <typename T>
 class Stage {
   using Value = std::remove_const_t<T>;
   static constexpr int packet_size = 16 / sizeof(T);
-  static constexpr int cache_line = 128 / sizeof(T);
+  static constexpr int cache_line = bank_bytes / sizeof(T);
   struct alignas(16) Packet {
     Value values[packet_size];
   };
 
  public:
   /// Keeps the layout that `a` has, so that it moves in 16-byte packets wherever that is possible.
-  static Stage mirror(Matrix<T> a, Fill fill = Fill::full) {
+  /// Padding slows the copy down, so there is some only where a warp's reads would crowd into few
+  /// banks: after lines that are a multiple of `crowding_bytes`, and after small members.
+  static Stage mirror(Matrix<T> a, Fill fill = Fill::full, int crowding_bytes = bank_bytes) {
     Stage stage = odd(a, fill);
     if (fill != Fill::full || stage.global_.along != 1) {
       return stage;
@@ -132,13 +134,14 @@ class Stage {
     const bool aligned = skew(a.data) % packet_size == 0 && length % packet_size == 0 &&
                          stage.global_.across % packet_size == 0 && a.stride % packet_size == 0;
     const bool dense = stage.global_.across == length && (a.stride == 0 || a.stride == size);
-    // Padding slows the copy down, so only steps that would crowd into a few banks get any.
     const auto spread = [&](int step, int bytes) {
       return aligned && step * sizeof(T) % bytes == 0 ? step + packet_size : step;
     };
     if (aligned || dense) {
-      const int pitch = stage.lines_ > 1 ? spread(length, stage_line_pad) : length;
-      stage.shared_ = {1, pitch, spread(pitch * stage.lines_, stage_member_pad)};
+      constexpr int small_member = 1024 / sizeof(T);
+      const int pitch = stage.lines_ > 1 ? spread(length, crowding_bytes) : length;
+      const int span = pitch * stage.lines_;
+      stage.shared_ = {1, pitch, size <= small_member ? spread(span, bank_bytes / 2) : span};
     }
     stage.in_packets_ = aligned || dense;
     return stage;
@@ -185,6 +188,10 @@ class Stage {
     Value* const data =
         ptx::shared_memory<Value>() + view_.offset + (skew(global_start(run)) & most_skew_);
     return {data, view_.row_step, view_.col_step, view_.stride};
+  }
+
+  [[nodiscard]] __device__ int staged_members(const Run& run) const {
+    return std::min(run.members, most_members_);
   }
 
   __device__ void start_load(const Run& run) const {
@@ -254,7 +261,7 @@ class Stage {
   /// Calls move(shared, global) on this thread's entries and packets of the run.
   template <typename Move>
   __device__ void for_each_piece(const Run& run, Move move) const {
-    const int members = std::min(run.members, most_members_);
+    const int members = staged_members(run);
     if (in_packets_) {
       walk_packets(staged(run).data, global_start(run), members, move);
     } else {
