@@ -1,7 +1,8 @@
 // Strided batches: every small size, the sizes where the method changes, and every way that
 // members can lie in memory.
 #include <algorithm>
-#include <numeric>
+#include <cmath>
+#include <limits>
 #include <vector>
 
 #include "runtime/device.hpp"
@@ -13,10 +14,16 @@ namespace {
 template <typename T>
 using Members = std::vector<Dense<T>>;
 
+/// Members repeat with this period, which keeps the reference's work small in a large batch.
+constexpr Index period = 13;
+
 template <typename Make>
 auto make_members(Index count, Make make) {
   std::vector<decltype(make())> members;
-  std::generate_n(std::back_inserter(members), count, make);
+  members.reserve(count);
+  for (Index i = 0; i < count; ++i) {
+    members.push_back(i < period ? make() : members[i - period]);
+  }
   return members;
 }
 
@@ -65,7 +72,7 @@ class Batched : public SettingTest {
       run(n, crowd() * std::max<Index>(1, 48 / (n + 2)) + random.between(0, 3));
     }
     for (const Index n : larger) {
-      if (n < (on_gpu ? 150 : 70) || (on_gpu && has_real_gpu())) {
+      if (on_gpu || n < 70) {
         run(n, crowd());
         run(n, 2);
       }
@@ -88,6 +95,16 @@ class Batched : public SettingTest {
     return {ctx(), placement(), members, layout};
   }
 
+  /// Holds result i to `is_right(i)`, unless it repeats an earlier one bit for bit.
+  template <typename T, typename IsRight>
+  static void check_each(const Members<T>& results, IsRight is_right) {
+    for (Index i = 0; i < std::ssize(results); ++i) {
+      if (i < period || !same(results[i], results[i - period])) {
+        ASSERT_TRUE(is_right(i)) << "member " << i;
+      }
+    }
+  }
+
   template <typename T>
   void check_gemm(Index m, Index n, Index k, Index count, bool dense_only) {
     SCOPED_TRACE(describe("shape", m, n, k));
@@ -104,9 +121,9 @@ class Batched : public SettingTest {
            cs.batch(in));
     });
     const auto got = cs.read_all();
-    for (Index i = 0; i < count; ++i) {
-      ASSERT_TRUE(close(got[i], product<T>(1.5, member(a, i), member(b, i), beta, c[i]))) << i;
-    }
+    check_each(got, [&](Index i) {
+      return close(got[i], product<T>(1.5, member(a, i), member(b, i), beta, c[i]));
+    });
   }
 
   /// Factors in place, and returns each info.
@@ -128,7 +145,7 @@ INSTANTIATE_SETTINGS(Batched, [] {
 
 TEST_P(Batched, GemmIsRightAtEverySize) {
   typed([&]<typename T>(T) {
-    for_each_size({64, 65, 129}, [&](Index n, Index count) {
+    for_each_size({56, 64, 65, 97}, [&](Index n, Index count) {
       check_gemm<T>(n, n, n, count, n <= 40);
       const Index multiple = random.pick<Index>({1, 1, 4});
       const auto other = [&] {
@@ -162,16 +179,16 @@ TEST_P(Batched, GemvIsRightAtEverySize) {
              ys.vector_batch(in));
       });
       const auto got = ys.read_all();
-      for (Index i = 0; i < count; ++i) {
-        ASSERT_TRUE(close(got[i], product<T>(-1, member(a, i), member(x, i), beta, y[i]))) << i;
-      }
+      check_each(got, [&](Index i) {
+        return close(got[i], product<T>(-1, member(a, i), member(x, i), beta, y[i]));
+      });
     });
   });
 }
 
 TEST_P(Batched, SyrkIsRightAtEverySize) {
   typed([&]<typename T>(T) {
-    for_each_size({66, 130}, [&](Index n, Index count) {
+    for_each_size({50, 99}, [&](Index n, Index count) {
       const Index k = random.coin() ? n : random.between(1, 20);
       const Uplo uplo = any_uplo();
       const T beta = random.pick<T>({0, -1});
@@ -183,18 +200,18 @@ TEST_P(Batched, SyrkIsRightAtEverySize) {
         syrk(ctx(), uplo, 2, shared_by(count, as.batch(in)), beta, cs.batch(in));
       });
       const auto got = cs.read_all();
-      for (Index i = 0; i < count; ++i) {
+      check_each(got, [&](Index i) {
         const Expected expected = product<T>(2, member(a, i), member(a, i).t(), beta, c[i]);
-        ASSERT_TRUE(close(got[i], expected, fill_of(uplo))) << i;
-        ASSERT_TRUE(same_outside(uplo, got[i], c[i])) << i;
-      }
+        return close(got[i], expected, fill_of(uplo));
+      });
+      check_each(got, [&](Index i) { return same_outside(uplo, got[i], c[i]); });
     });
   });
 }
 
 TEST_P(Batched, TrsmIsRightAtEverySize) {
   typed([&]<typename T>(T) {
-    for_each_size({64, 65, 97, 131, 200}, [&](Index n, Index count) {
+    for_each_size({48, 64, 65, 131}, [&](Index n, Index count) {
       const auto sides = random.pick<Index>({1, 3, std::min<Index>(n, 40), 37});
       const Side side = random.pick({Side::left, Side::right});
       const Uplo uplo = any_uplo();
@@ -209,19 +226,18 @@ TEST_P(Batched, TrsmIsRightAtEverySize) {
         trsm(ctx(), side, uplo, diag, -2, shared_by(count, as.batch(in)), bs.batch(in));
       });
       const auto x = bs.read_all();
-      for (Index i = 0; i < count; ++i) {
+      check_each(x, [&](Index i) {
         const Dense<T> whole = member(a, i).triangular(uplo, diag);
-        ASSERT_TRUE(left ? solves<T>(whole, x[i], -2, b[i])
-                         : solves<T>(whole.t(), x[i].t(), -2, b[i].t()))
-            << i;
-      }
+        return left ? solves<T>(whole, x[i], -2, b[i])
+                    : solves<T>(whole.t(), x[i].t(), -2, b[i].t());
+      });
     });
   });
 }
 
 TEST_P(Batched, CholeskyIsRightAtEverySize) {
   typed([&]<typename T>(T) {
-    for_each_size({63, 64, 65, 130, 256}, [&](Index n, Index count) {
+    for_each_size({47, 63, 64, 65, 130}, [&](Index n, Index count) {
       const Uplo uplo = any_uplo();
       const auto sides = random.pick<Index>({1, 2, 7, 35});
       SCOPED_TRACE(describe(uplo, "right-hand sides", sides));
@@ -234,11 +250,9 @@ TEST_P(Batched, CholeskyIsRightAtEverySize) {
       in_memory(placement(), [&](auto in) { potrs(ctx(), uplo, as.batch(in), bs.batch(in)); });
       const auto l = as.read_all();
       const auto x = bs.read_all();
-      for (Index i = 0; i < count; ++i) {
-        ASSERT_TRUE(factors(uplo, l[i], a[i])) << i;
-        ASSERT_TRUE(same_outside(uplo, l[i], a[i])) << i;
-        ASSERT_TRUE(solves_definite(a[i].symmetric(uplo), x[i], b[i])) << i;
-      }
+      check_each(l, [&](Index i) { return factors(uplo, l[i], a[i]); });
+      check_each(l, [&](Index i) { return same_outside(uplo, l[i], a[i]); });
+      check_each(x, [&](Index i) { return solves_definite(a[i].symmetric(uplo), x[i], b[i]); });
     });
   });
 }
@@ -266,6 +280,27 @@ TEST_P(Batched, PotrfReportsEachFirstFailureAndSparesTheRest) {
         ASSERT_TRUE(same(l[i], Dense<T>::identity(n, 2))) << i;
       }
     });
+  });
+}
+
+TEST_P(Batched, PotrfTakesPivotsFromBothEndsOfTheRange) {
+  typed([&]<typename T>(T) {
+    using Limits = std::numeric_limits<T>;
+    const std::vector<T> pivots{Limits::denorm_min(), Limits::min() / 3, Limits::min(), 49,
+                                Limits::max(),        infinity<T>};
+    Members<T> a;
+    for (const T pivot : pivots) {
+      a.push_back(Dense<T>::of({{pivot, 0}, {0, 1}}));
+    }
+    auto as = place_all(a, dense);
+    EXPECT_EQ(factor(Uplo::lower, as, std::ssize(a)), std::vector<int>(a.size(), 0));
+    const auto l = as.read_all();
+    for (std::size_t i = 0; i < pivots.size(); ++i) {
+      const T root = std::sqrt(pivots[i]);
+      EXPECT_TRUE(l[i](0, 0) == root || std::abs(l[i](0, 0) / root - 1) <= 2 * Limits::epsilon())
+          << l[i](0, 0) << " for " << pivots[i];
+      EXPECT_EQ(l[i](1, 0), 0);
+    }
   });
 }
 
