@@ -28,6 +28,7 @@ inline offload::Engine forced_engine() {
 class Cap {
  public:
   explicit Cap(std::size_t bytes) {
+    offload::free_tiles();
     runtime::set_memory_cap(runtime::memory_in_use() + bytes);
     runtime::take_memory_peak();
   }
@@ -41,10 +42,7 @@ class Cap {
 
 class Offloading : public testing::Test {
  protected:
-  void SetUp() override {
-    SKIP_WITHOUT_GPU();
-    offload::free_tiles();  // or they would count as other contexts' memory
-  }
+  void SetUp() override { SKIP_WITHOUT_GPU(); }
 
   offload::Engine engine = forced_engine();
 };

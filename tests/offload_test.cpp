@@ -248,6 +248,13 @@ TEST_F(Costs, StartUpIsEarnedByOneLargeCallOrManyMediumOnes) {
   EXPECT_LT(calls, 100);
 }
 
+TEST_F(Costs, AFactorizationThatFailsEarlyTeachesNothing) {
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    model.learn({Routine::potrf, true, 8192, 8192, 8192}, {16, nullptr}, false, 1e-4);
+  }
+  EXPECT_TRUE(offloads({Routine::potrf, true, 16384, 16384, 16384}, nullptr));
+}
+
 TEST_F(Costs, MeasurementsOverruleTheFormula) {
   const auto seconds_for_calls = [&](const offload::Call& call, double cpu, double gpu) {
     double total = 0;

@@ -149,6 +149,11 @@ void CostModel::learn(const Call& call, const Machine& machine, bool on_gpu, dou
   auto& sides = known.of_kind[work.size][work.shape];
   const int side = on_gpu ? 1 : 0;
   const double measured = seconds / work.seconds(machine, on_gpu);
+  // Nothing beats the formula by this much but a factorization that stops at an early bad pivot.
+  constexpr double too_good = 0.15;
+  if (measured < too_good) {
+    return;
+  }
   const double updated =
       adjusted(correction(work, on_gpu), measured, sides[side].latest.exchange(measured));
   sides[side].correction = updated;
