@@ -106,8 +106,9 @@ GemmPlan<T> plan_gemm(const runtime::Device& device, Math math, const Product<T>
     }
     // Slices are worth trying in the numbers that just fill one, two, ... blocks a multiprocessor.
     for (int blocks = 1; blocks <= std::max(variant.blocks, 4); ++blocks) {
-      const int slices = static_cast<int>(blocks * device.multiprocessors / tiles);
-      if (slices > 1 && product.depth() >= Index{64} * slices) {
+      const int slices = static_cast<int>(std::min(blocks * device.multiprocessors / tiles,
+                                                   static_cast<double>(product.depth()) / 64));
+      if (slices > 1) {
         consider(slices);
       }
     }

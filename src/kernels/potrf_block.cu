@@ -2,8 +2,11 @@
 //
 // The threads form a 16×16 grid that repeats over the matrix, so each owns one entry of every 16×16
 // tile in the lower triangle and all stay busy as it shrinks. Each tile column in turn is posted in
-// shared memory, factored there a row to a thread, and subtracted from the tiles to its right. Two
+// shared memory, factored there a row to a thread, and multiplied into the tiles to its right. Two
 // posts alternate, so nobody overwrites one that is still being read.
+//
+// Products are summed from zero and subtracted from A's entry only when that is needed. Taking them
+// off one by one would round a large diagonal entry 127 times, and quadruple the backward error.
 //
 // A smaller matrix sits in the bottom right corner of a 128×128 identity, whose start is skipped.
 #include "kernels/potrf_block.hpp"
@@ -58,15 +61,13 @@ __device__ __attribute__((noinline)) void factor_post(int first, Matrix<T> a, in
   const int thread = static_cast<int>(threadIdx.y) * tile + lane;
   const int below = first + tile + thread;
   const bool has_row = below < frame * tile;
-  T top[tile];
-  T mine[tile];
+  // Each holds a sum of products until its column's turn comes, and an entry of L from then on.
+  T top[tile] = {};
+  T mine[tile] = {};
 #pragma unroll
   for (int j = 0; j < tile; ++j) {
-    top[j] = post[j][first + lane];
-    mine[j] = has_row ? post[j][below] : 0;
-  }
-#pragma unroll
-  for (int j = 0; j < tile; ++j) {
+    top[j] = post[j][first + lane] - top[j];
+    mine[j] = has_row ? post[j][below] - mine[j] : 0;
     if (threadIdx.y % 2 == 0) {
       unscaled[j].values[lane] = top[j];
     }
@@ -78,8 +79,8 @@ __device__ __attribute__((noinline)) void factor_post(int first, Matrix<T> a, in
 #pragma unroll
     for (int c = j + 1; c < tile; ++c) {
       const T across = column.values[c] * scale;
-      top[c] -= top[j] * across;
-      mine[c] -= mine[j] * across;
+      top[c] += top[j] * across;
+      mine[c] += mine[j] * across;
     }
   }
 
@@ -106,56 +107,51 @@ __device__ __attribute__((noinline)) void factor_post(int first, Matrix<T> a, in
   }
 }
 
-/// Calls visit(r, c) for the tiles of the lower triangle from tile column `first` on.
-template <typename Visit>
-__device__ __forceinline__ void for_each_tile_from(int first, Visit visit) {
-#pragma unroll
-  for (int c = 0; c < frame; ++c) {
-#pragma unroll
-    for (int r = 0; r < frame; ++r) {
-      if (first <= c && c <= r) {
-        visit(r, c);
-      }
-    }
-  }
-}
-
 template <typename T>
 __device__ void factor(const Matrix<T>& a, int* info, int offset) {
   Post<T>* const posts = ptx::shared_memory<Shared<T>>()->posts;
   const int i = static_cast<int>(threadIdx.x);
   const int j = static_cast<int>(threadIdx.y);
   const int origin = frame * tile - static_cast<int>(a.rows);
-
-  T held[frame][frame];
   const T* const corner = a.data + (i - origin) * a.row_step + (j - origin) * a.col_step;
-  for_each_tile_from(0, [&](int r, int c) {
-    const bool stored = c * tile + j >= origin && (r > c || i >= j);
-    held[r][c] = stored ? corner[(r * a.row_step + c * a.col_step) * tile] : T(r == c && i == j);
-  });
+
+  T entries[frame];  // of A in the next tile column, fetched while the one before is factored
+  const auto fetch = [&](int c) {
+#pragma unroll
+    for (int r = 0; r < frame; ++r) {
+      const bool stored = c * tile + j >= origin && (r > c || (r == c && i >= j));
+      entries[r] = stored ? corner[(r * a.row_step + c * a.col_step) * tile] : T(r == c && i == j);
+    }
+  };
+  fetch(origin / tile);
+
+  T sums[frame][frame] = {};
 #pragma unroll
   for (int t = 0; t < frame; ++t) {
-    if ((t + 1) * tile <= origin) {
+    if (t < origin / tile) {
       continue;
     }
     Post<T>& post = posts[t % 2];
 #pragma unroll
     for (int r = t; r < frame; ++r) {
-      post[j][r * tile + i] = held[r][t];
+      post[j][r * tile + i] = entries[r] - sums[r][t];
     }
+    fetch(t + 1);
     __syncthreads();
     if (const int warp = j / 2; warp == 0 || 2 * warp < frame - 1 - t) {
       factor_post(t * tile, a, info, offset);
     }
     __syncthreads();
-    // The products are summed apart, so that a large entry is rounded once and not sixteen times.
-    T sum[frame][frame] = {};
 #pragma unroll 2
     for (const T* column : post) {
-      for_each_tile_from(
-          t + 1, [&](int r, int c) { sum[r][c] += column[r * tile + i] * column[c * tile + j]; });
+#pragma unroll
+      for (int c = t + 1; c < frame; ++c) {
+#pragma unroll
+        for (int r = c; r < frame; ++r) {
+          sums[r][c] += column[r * tile + i] * column[c * tile + j];
+        }
+      }
     }
-    for_each_tile_from(t + 1, [&](int r, int c) { held[r][c] -= sum[r][c]; });
   }
 }
 

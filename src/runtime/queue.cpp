@@ -1,5 +1,6 @@
 #include "runtime/queue.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "runtime/error.hpp"
@@ -32,6 +33,14 @@ Scratch::Scratch(Queue& queue, std::size_t bytes) : queue_(queue) {
 }
 
 Scratch::Scratch(Queue& queue, std::size_t bytes, IfAvailable /*tag*/) : queue_(queue) {
+  // Workspace stays with its queue, so what is optional must not fill the cap: the next borrower
+  // may have no other way.
+  const bool has_level = queue.depth_ < queue.levels_.size();
+  const std::size_t held = has_level ? queue.levels_[queue.depth_].buffer.size() : 0;
+  const std::size_t headroom = std::min<std::size_t>(memory_cap() / 8, 1 << 20);
+  if (bytes > held && memory_in_use() + bytes - held > memory_cap() - headroom) {
+    return;
+  }
   try {
     borrow(bytes);
   } catch (const OutOfMemory&) {
