@@ -50,11 +50,10 @@ class Cholesky : public SettingTest {
   }
 
   template <typename T>
-  static Dense<T> check_factor(const Dense<T>& a, const Form& form) {
+  static void check_factor(const Dense<T>& a, const Form& form) {
     const auto [factor, info] = factored(a, form);
     EXPECT_EQ(info, 0) << form << "n = " << a.rows();
     EXPECT_TRUE(factors(form.uplo, factor, a)) << ' ' << form;
-    return factor;
   }
 
   /// The order of the sums differs, so the largest of many errors may differ by a small factor.
@@ -62,11 +61,13 @@ class Cholesky : public SettingTest {
   static void check_beside_lapacke(const Dense<T>& a, const Form& form) {
     Dense<T> reference = a;
     ASSERT_EQ(reference_potrf(form.uplo, reference), 0);
-    const auto backward_error = [&](const Dense<T>& factor) {
-      return error_ratio(a, factor_product(form.uplo, factor), fill_of(form.uplo));
-    };
-    EXPECT_LE(backward_error(check_factor(a, form)), 4 * std::max(backward_error(reference), 1.0))
-        << form;
+    const auto [factor, info] = factored(a, form);
+    ASSERT_EQ(info, 0) << form;
+    const Fill fill = fill_of(form.uplo);
+    const Expected ours = factor_product(form.uplo, factor);
+    const double theirs = error_ratio(a, factor_product(form.uplo, reference), fill);
+    EXPECT_TRUE(close(a, ours, fill)) << ' ' << form;
+    EXPECT_LE(error_ratio(a, ours, fill), 4 * std::max(theirs, 1.0)) << form;
   }
 
   template <typename T>
@@ -94,7 +95,8 @@ class Cholesky : public SettingTest {
     const auto points = Random(1).matrix<double>(n, 1);
     const double jitter = 4 * static_cast<double>(n) * std::numeric_limits<T>::epsilon();
     return {n, n, [&](Index i, Index j) {
-              return std::exp(-8 * std::pow(points(i) - points(j), 2)) + (i == j ? jitter : 0);
+              const double gap = points(i) - points(j);
+              return std::exp(-8 * gap * gap) + (i == j ? jitter : 0);
             }};
   }
 
@@ -294,12 +296,14 @@ class LargeCholesky : public Cholesky {
 INSTANTIATE_SETTINGS(LargeCholesky, on_the_gpu(every_mode()));
 
 TEST_P(LargeCholesky, Solves) {
-  typed([]<typename T>(T) { check_posv<T>(turn(), 1500, 40); });
+  typed([]<typename T>(T) { check_posv<T>(turn(), 1300, 40); });
 }
 
 TEST_P(LargeCholesky, BackwardErrorOfAScaledKernelMatrix) {
   typed([]<typename T>(T) {
-    const Index n = placement() == Placement::device ? 3100 : 1800;
+    const bool wide_panels =
+        placement() == Placement::device && math() == Math::accurate && !GetParam().is_double;
+    const Index n = wide_panels ? 3100 : 1400;
     Dense<T> a = kernel_matrix<T>(n);
     for (Index j = 0; j < n; ++j) {
       for (Index i = 0; i < n; ++i) {

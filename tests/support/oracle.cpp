@@ -8,6 +8,7 @@
 #include <cstring>
 #include <limits>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace hyla::test {
@@ -41,6 +42,11 @@ Dense<double> row_norms(const Dense<double>& a) {
     norms(i) = cblas_dnrm2(narrow(a.cols()), a.data() + i, narrow(a.ld()));
   }
   return norms;
+}
+
+template <typename T>
+Dense<double> diagonal_roots(const Dense<T>& a) {
+  return {a.rows(), 1, [&](Index i, Index) { return std::sqrt(a(i, i)); }};
 }
 
 struct Worst {
@@ -197,10 +203,15 @@ AssertionResult solves(const Dense<T>& a, const Dense<T>& x, T alpha, const Dens
 
 template <typename T>
 Expected factor_product(Uplo uplo, const Dense<T>& factor) {
+  const Index n = factor.rows();
+  const bool lower = uplo == Uplo::lower;
   const Dense<double> triangle = factor.triangular(uplo).widened();
-  const Dense<double> l = uplo == Uplo::lower ? triangle : triangle.t();
-  const Dense<double> norms = row_norms(l);
-  return {reference_gemm(l, l.t()), reference_gemm(norms, norms.t()), l.rows()};
+  Dense<double> square(n, n);
+  cblas_dsyrk(CblasColMajor, lower ? CblasLower : CblasUpper, lower ? CblasNoTrans : CblasTrans,
+              narrow(n), narrow(n), 1, triangle.data(), narrow(triangle.ld()), 0, square.data(),
+              narrow(square.ld()));
+  const Dense<double> roots = diagonal_roots(square);
+  return {std::move(square), reference_gemm(roots, roots.t()), n};
 }
 
 template <typename T>
@@ -219,7 +230,7 @@ AssertionResult solves_definite(const Dense<T>& a, const Dense<T>& x, const Dens
   if (AssertionResult result = finite(x); !result) {
     return result << " or any finite number";
   }
-  const Dense<double> roots(a.rows(), 1, [&](Index i, Index) { return std::sqrt(a(i, i)); });
+  const Dense<double> roots = diagonal_roots(a);
   Dense<double> scaled = x.widened().t();
   for_each_position(x.cols(), x.rows(), [&](Index j, Index i) { scaled(j, i) *= roots(i); });
   const Expected ax{reference_gemm(a.widened(), x.widened()),

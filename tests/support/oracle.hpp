@@ -47,7 +47,7 @@ template <typename T>
 testing::AssertionResult solves(const Dense<T>& a, const Dense<T>& x, T alpha, const Dense<T>& b,
                                 Math math = Math::ieee);
 
-/// The product of the Cholesky factor in the `uplo` triangle and its transpose, to set against A.
+/// The `uplo` triangle of the product of a Cholesky factor and its transpose, to set against A.
 /// Entry (i, j) is measured against √(aᵢᵢ aⱼⱼ), which no scaling of A can flatter.
 template <typename T>
 Expected factor_product(Uplo uplo, const Dense<T>& factor);
