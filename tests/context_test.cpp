@@ -184,6 +184,18 @@ TEST(Workspace, ACopyChangesLayoutInWhatItCanGet) {
   check_copies<float>(Placement::device, Placement::cpu, 100, 3);
 }
 
+TEST(Workspace, WhatIsIdleMakesWayForWhatIsNeeded) {
+  SKIP_WITHOUT_GPU();
+  using runtime::Scratch;
+  Context ctx;
+  runtime::Gpu& gpu = engine_of(ctx).gpu();
+  const runtime::DeviceScope scope(gpu.device);
+  const TightMemory tight(ctx, 1000);
+  EXPECT_TRUE(Scratch(gpu.urgent, 1000, Scratch::IfAvailable{}));
+  const Scratch needed(gpu.queue, 1000);
+  EXPECT_THROW(Scratch(gpu.urgent, 1), Error);
+}
+
 /// A float product on device views that wants workspace: for its slices of k if it is narrow, and
 /// for its split operands if it is wide.
 class Job {

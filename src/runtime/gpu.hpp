@@ -13,7 +13,12 @@ class Gpu {
   static constexpr std::size_t mailbox_bytes = 256 << 10;
 
   explicit Gpu(const Device& gpu, OwnedStream::Kind kind = OwnedStream::Kind::ordered)
-      : device(gpu), queue(gpu, kind), urgent(gpu, OwnedStream::Kind::urgent) {}
+      : device(gpu), queue(gpu, kind), urgent(gpu, OwnedStream::Kind::urgent) {
+    queue.partner = &urgent;
+    urgent.partner = &queue;
+  }
+  Gpu(const Gpu&) = delete;
+  Gpu& operator=(const Gpu&) = delete;
 
   const Device& device;
   /// Where calls are queued.

@@ -29,7 +29,19 @@ void Queue::trim() {
 }
 
 Scratch::Scratch(Queue& queue, std::size_t bytes) : queue_(queue) {
-  borrow(bytes);
+  try {
+    borrow(bytes);
+  } catch (const OutOfMemory&) {
+    if (capturing_) {
+      throw;  // freeing memory would end the capture
+    }
+    // Idle workspace, which its borrowers could have done without, may be what is in the way.
+    queue.trim();
+    if (queue.partner != nullptr) {
+      queue.partner->trim();
+    }
+    borrow(bytes);
+  }
 }
 
 Scratch::Scratch(Queue& queue, std::size_t bytes, IfAvailable /*tag*/) : queue_(queue) {

@@ -21,6 +21,8 @@ class Queue {
   /// Set while urgent work runs beside this queue: kernels then give their multiprocessors back
   /// after each tile, where they would otherwise keep them to the end.
   bool yielding = false;
+  /// A queue that gives up its idle workspace when this one runs out.
+  Queue* partner = nullptr;
 
   [[nodiscard]] Stream stream() const { return stream_; }
   void set_stream(Stream stream) { stream_ = stream; }
