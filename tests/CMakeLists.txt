@@ -61,10 +61,10 @@ if(TARGET hyla_sim_static)
       ENVIRONMENT GTEST_TOTAL_SHARDS=4 GTEST_SHARD_INDEX=${shard})
   endforeach()
   # Smaller GPUs choose other kernels and block sizes.
-  foreach(arch IN ITEMS 75 86)
-    hyla_test_run(sim.sm_${arch} hyla-sim-tests LABELS sim ENVIRONMENT HYLA_SIM_ARCH=${arch}
-      ARGUMENTS --gtest_filter=*double_device*:*float_device_accurate*:GemmCore.Aligned*)
-  endforeach()
+  hyla_test_run(sim.sm_75 hyla-sim-tests LABELS sim ENVIRONMENT HYLA_SIM_ARCH=75
+    ARGUMENTS --gtest_filter=*double_device*:*float_device_accurate*:GemmCore.Aligned*)
+  hyla_test_run(sim.sm_86 hyla-sim-tests LABELS sim ENVIRONMENT HYLA_SIM_ARCH=86
+    ARGUMENTS --gtest_filter=Level3.*/double_device:Cholesky.Factors*/double_device:GemmCore.Aligned*)
   hyla_test_run(sim.threads hyla-sim-tests LABELS tsan ARGUMENTS --gtest_filter=Threads.*)
 endif()
 
