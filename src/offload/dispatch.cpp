@@ -166,9 +166,9 @@ void dispatch(Engine& engine, const Call& call, bool trivial,
   if (place == Place::cpu) {
     on_cpu();
   }
-  if (engine.offload == Offload::automatic) {
+  if (engine.offload == Offload::automatic && place != Place::rescued) {
     const std::chrono::duration<double> elapsed = Clock::now() - start;
-    model.learn(call, this_machine(), use_gpu, elapsed.count());
+    model.learn(call, this_machine(), place == Place::gpu, elapsed.count());
   }
   record(call, place, why);
 }

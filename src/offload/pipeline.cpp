@@ -9,8 +9,10 @@
 namespace hyla::offload {
 namespace {
 
-/// With less memory than this, tiles are so small that moving them costs more than the CPU would.
-constexpr std::size_t worthwhile_bytes = 32 << 20;
+// With less memory than this, or than this many times the least that a routine can work in, tiles
+// and slabs are so small that moving them costs more than the CPU would.
+constexpr std::size_t worthwhile_bytes = 8 << 20;
+constexpr std::size_t worthwhile_multiple = 24;
 constexpr std::size_t longest_backlog = 4096;
 
 Lane::Buffer& buffer_for(Lane& lane, std::uint64_t chunk) {
@@ -44,7 +46,8 @@ bool is_pinned(Bytes host) {
 
 std::span<char> Pipeline::reserve(std::size_t wanted, std::size_t needed) {
   if (engine_.offload != Offload::always) {
-    needed = std::max(needed, std::min(wanted, worthwhile_bytes));
+    needed = std::max(needed,
+                      std::min(wanted, std::max(worthwhile_bytes, worthwhile_multiple * needed)));
   }
   const std::span<char> memory = station_.reserve(std::max(wanted, needed));
   if (memory.size() < needed) {
