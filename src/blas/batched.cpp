@@ -26,7 +26,7 @@ bool core_is_faster(const runtime::Queue& queue, Matrix<T> c) {
   if (small::uses_tensor_cores<T>(queue)) {
     return whole_tiles && std::is_same_v<T, double>;
   }
-  return whole_tiles || std::min(c.rows, c.cols) > tile + tile / 4;
+  return whole_tiles || std::min(c.rows, c.cols) > tile + tile / 2;
 }
 
 }  // namespace

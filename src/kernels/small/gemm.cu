@@ -1,6 +1,7 @@
 // Small products. A block stages a run of whole members of A, B and C, and cuts each C into tiles,
 // one to a thread or to a warp. Sizes and layouts are run-time values, which costs an addition for
-// each value read: the tiles are there to make each such value serve several products.
+// each value read: the tiles are there to make each such value serve several products. Blocks are
+// small, often one warp, so that a multiprocessor always has some loading while others compute.
 #include "kernels/small/small.hpp"
 
 #include "kernels/small/stage.cuh"
@@ -10,8 +11,7 @@ namespace hyla::kernels::small {
 namespace {
 
 constexpr int most_threads = 256;
-constexpr int gemm_run_bytes = 16 << 10;
-constexpr int gemm_threads = 32;
+constexpr int run_bytes = 16 << 10;
 
 template <typename T>
 struct Product {
@@ -85,14 +85,11 @@ template <int Side>
 struct ThreadTile {
   static constexpr int side = Side;
   static constexpr int threads = 1;
+  static constexpr int least_block = Side == 1 ? 2 * warp_size : warp_size;
+  /// For each k: a read and an addition for each value, and the products.
+  static constexpr int instructions = 4 * Side + Side * Side;
   template <typename T>
   using Result = Sums<T, Side, Side>;
-
-  /// The instructions for each k of a run: a read and an addition for each value, and the products.
-  static Index cost(Index rows, Index cols, int members) {
-    const Index tiles = ceil_div(rows, Side) * ceil_div(cols, Side) * members;
-    return std::max<Index>(tiles, warp_size) * (4 * Side + Side * Side);
-  }
 
   __device__ static bool meets(Fill /*fill*/, int /*tile_row*/, int /*tile_col*/) { return true; }
 
@@ -126,6 +123,7 @@ struct ThreadTile {
 struct WarpTile {
   static constexpr int side = 32;
   static constexpr int threads = warp_size;
+  static constexpr int least_block = warp_size;
   static constexpr int square = 8;  // an instruction's operands are made of these
   static constexpr int squares = side / square;
   template <typename T>
@@ -234,27 +232,46 @@ __global__ void __launch_bounds__(most_threads, 2) gemm_kernel(Product<T> p, Run
   p.c.store(run);
 }
 
-template <typename Tile, typename T>
-void launch_gemm(runtime::Queue& queue, Product<T> p, int members, Index count) {
-  p.tiles_down = Divisor(ceil_div(p.rows, Tile::side));
-  p.tiles_across = Divisor(ceil_div(p.cols, Tile::side));
-  const int member_threads = p.tiles_down.value() * p.tiles_across.value() * Tile::threads;
-  const int least_threads = Tile::side == 1 ? 2 * gemm_threads : gemm_threads;
-  const int threads = std::min(round_up(member_threads, least_threads), int{most_threads});
-
-  // A run that needs several passes of the block is cut to fill the last one.
-  if (const int passes = members * member_threads / threads; passes > 0) {
-    members = std::max(passes * threads / member_threads, 1);
+/// A block with a thread for each tile of a member if it can, and as many of the members that fit
+/// as fill its last pass.
+template <typename Tile>
+struct Packing {
+  Packing(Index rows, Index cols, int fitting)
+      : tiles_down(static_cast<int>(ceil_div(rows, Tile::side))),
+        tiles_across(static_cast<int>(ceil_div(cols, Tile::side))),
+        member_threads(tiles_down * tiles_across * Tile::threads),
+        threads(std::min(round_up(member_threads, Tile::least_block), int{most_threads})),
+        members(fitting) {
+    if (const int passes = fitting * member_threads / threads; passes > 0) {
+      members = std::max(passes * threads / member_threads, 1);
+    }
   }
-  const Runs runs = Runs::of(queue.device, count, members);
 
+  /// A member's instructions for each k, those of idle lanes included.
+  [[nodiscard]] double cost() const {
+    return static_cast<double>(round_up(members * member_threads, warp_size)) / members *
+           Tile::instructions;
+  }
+
+  int tiles_down;
+  int tiles_across;
+  int member_threads;
+  int threads;
+  int members;
+};
+
+template <typename Tile, typename T>
+void launch_gemm(runtime::Queue& queue, Product<T> p, const Packing<Tile>& packing, Index count) {
+  p.tiles_down = Divisor(packing.tiles_down);
+  p.tiles_across = Divisor(packing.tiles_across);
+  const Runs runs = Runs::of(queue.device, count, packing.members);
   int inputs = p.a.place(0, runs);
   if (!p.b_is_a_transposed) {
     inputs = p.b.place(inputs, runs);
   }
-  p.c_replaces_inputs = p.beta == 0 && runs.members * member_threads <= threads;
+  p.c_replaces_inputs = p.beta == 0 && runs.members * packing.member_threads <= packing.threads;
   const int entries = std::max(inputs, p.c.place(p.c_replaces_inputs ? 0 : inputs, runs));
-  runtime::launch<gemm_kernel<Tile, T>>(queue, runs.launch<T>(threads, entries), p, runs);
+  runtime::launch<gemm_kernel<Tile, T>>(queue, runs.launch<T>(packing.threads, entries), p, runs);
 }
 
 }  // namespace
@@ -262,9 +279,8 @@ void launch_gemm(runtime::Queue& queue, Product<T> p, int members, Index count) 
 template <typename T>
 void gemm(runtime::Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c, Fill fill) {
   // In a product with a vector, every lane of a warp reads its own line if lines run along k.
-  const Index narrow_side = std::min(c.rows, c.cols);
   const auto stage_input = [&](Matrix<const T> input, Index k_step) {
-    const bool across_lines = narrow_side == 1 && k_step == 1;
+    const bool across_lines = std::min(c.rows, c.cols) == 1 && k_step == 1;
     return Stage<const T>::mirror(input, Fill::full, across_lines ? bank_bytes / 2 : bank_bytes);
   };
   const Product<T> p{.a = stage_input(a, a.col_step),
@@ -281,22 +297,26 @@ void gemm(runtime::Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c,
                      .depth = static_cast<int>(a.cols)};
   const int member_bytes = p.a.bytes_per_member() + p.c.bytes_per_member() +
                            (p.b_is_a_transposed ? 0 : p.b.bytes_per_member());
-  const int members = Runs::fitting(queue.device, gemm_run_bytes, member_bytes);
+  const int fitting = Runs::fitting(queue.device, run_bytes, member_bytes);
 
   // Floats have half the bytes to hide their instructions behind, and so a second size of tile.
-  using Single = ThreadTile<1>;
-  using Usual = ThreadTile<4>;
-  using Wide = ThreadTile<std::is_same_v<T, float> ? 5 : 4>;
-  const Index usual_cost = Usual::cost(c.rows, c.cols, members);
-  const Index wide_cost = Wide::cost(c.rows, c.cols, members);
-  if (narrow_side > 4 * Wide::side && uses_tensor_cores<T>(queue)) {
-    launch_gemm<WarpTile>(queue, p, members, c.count);
-  } else if (Single::cost(c.rows, c.cols, members) <= std::min(usual_cost, wide_cost)) {
-    launch_gemm<Single>(queue, p, members, c.count);
-  } else if (usual_cost <= wide_cost) {
-    launch_gemm<Usual>(queue, p, members, c.count);
+  // On the tensor cores they also pay for conversions, which only fuller tiles make up for.
+  constexpr bool is_float = std::is_same_v<T, float>;
+  const Packing<ThreadTile<1>> single(c.rows, c.cols, fitting);
+  const Packing<ThreadTile<4>> usual(c.rows, c.cols, fitting);
+  const Packing<ThreadTile<is_float ? 5 : 4>> wide(c.rows, c.cols, fitting);
+  const Packing<WarpTile> tensor(c.rows, c.cols, fitting);
+  const int tiled_entries =
+      tensor.tiles_down * tensor.tiles_across * WarpTile::side * WarpTile::side;
+  constexpr int least_percent_full = is_float ? 45 : 28;
+  if (uses_tensor_cores<T>(queue) && 100 * p.rows * p.cols >= least_percent_full * tiled_entries) {
+    launch_gemm(queue, p, tensor, c.count);
+  } else if (single.cost() <= std::min(usual.cost(), wide.cost())) {
+    launch_gemm(queue, p, single, c.count);
+  } else if (usual.cost() <= wide.cost()) {
+    launch_gemm(queue, p, usual, c.count);
   } else {
-    launch_gemm<Wide>(queue, p, members, c.count);
+    launch_gemm(queue, p, wide, c.count);
   }
 }
 

@@ -15,7 +15,7 @@ inline Index product_capacity(const runtime::Device& device) {
   return static_cast<Index>(device.shared_per_block) * 7 / 16;
 }
 
-/// Whether products of more than a few rows and columns run on the FP64 tensor cores. Floats go
+/// Whether products that fill enough of a tile run on the FP64 tensor cores. Floats go
 /// that way too, since their products are exact in double.
 template <typename T>
 bool uses_tensor_cores(const runtime::Queue& queue) {
