@@ -167,8 +167,9 @@ TEST_F(DeviceMisuse, ViewsOverTheWrongMemory) {
   EXPECT_TRUE(refuses([&] { syrk(ctx, Uplo::lower, 1, host, 0, HostView<float>(c.data(), 4, 4)); },
                       {"C must be in host memory"}));
   int info = 0;
+  int* const nowhere = nullptr;
   EXPECT_TRUE(refuses([&] { potrf(ctx, Uplo::lower, c, &info); }, {"device_info must be in"}));
-  EXPECT_TRUE(refuses([&] { potrf(ctx, Uplo::lower, c, nullptr); }, {"device_info", "null"}));
+  EXPECT_TRUE(refuses([&] { potrf(ctx, Uplo::lower, c, nowhere); }, {"device_info", "null"}));
 }
 
 TEST_F(DeviceMisuse, BlockingCallsDuringCapture) {

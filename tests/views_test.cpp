@@ -1,4 +1,5 @@
 #include <numeric>
+#include <type_traits>
 
 #include "support/support.hpp"
 
@@ -39,6 +40,18 @@ TEST_F(Views, ABlockMustLieInside) {
   EXPECT_TRUE(refuses(take(0, 0, -1, 1), {"-1 x 1"}));
   EXPECT_TRUE(refuses(take(0, 1, 1, std::numeric_limits<Index>::max()), {"block"}));
 }
+
+TEST_F(Views, ABatchGivesItsMembers) {
+  const auto rows = transposed(batch(a.block(0, 0, 1, 4), 1, 3));
+  EXPECT_EQ(rows[2](3, 0), 17);
+  EXPECT_EQ(*batch(a.column(3), -5, 4)[1].data(), 10);
+  EXPECT_TRUE(refuses([&] { static_cast<void>(rows[3]); }, {"no member 3 among 3"}));
+  EXPECT_TRUE(refuses([&] { static_cast<void>(rows[-1]); }, {"no member -1"}));
+}
+
+// Empty braces are default options, on a device view too.
+using WithBraces = decltype(potrf(context(), Uplo::lower, DeviceView<float>(), {}));
+static_assert(std::is_same_v<WithBraces, Result>);
 
 }  // namespace
 }  // namespace hyla::test

@@ -5,6 +5,7 @@
 #include <hyla/context.hpp>
 #include <hyla/views.hpp>
 
+#include <concepts>
 #include <functional>
 
 namespace hyla {
@@ -36,9 +37,19 @@ template <typename T, Memory M>
 HYLA_API Result potrf(Context& ctx, Uplo uplo, MatrixView<T, M> a,
                       const PotrfOptions& options = {});
 
-/// The same, asynchronous and wholly on the GPU, with `info` written to device memory.
+namespace detail {
+
 template <typename T>
-HYLA_API void potrf(Context& ctx, Uplo uplo, DeviceView<T> a, int* device_info);
+HYLA_API void queue_potrf(Context& ctx, Uplo uplo, DeviceView<T> a, int* device_info);
+
+}  // namespace detail
+
+/// The same, asynchronous and wholly on the GPU, with `info` written to an int in device memory.
+/// The pointer's type is deduced, so that `{}` means default options and not a null pointer.
+template <typename T, std::same_as<int> Int>
+void potrf(Context& ctx, Uplo uplo, DeviceView<T> a, Int* device_info) {
+  detail::queue_potrf(ctx, uplo, a, device_info);
+}
 
 /// B = A⁻¹ B, given the factor from potrf.
 template <typename T, Memory M>

@@ -11,8 +11,13 @@ namespace detail {
 /// Throws unless the block lies inside a matrix of `all_rows` by `all_cols`.
 HYLA_API void check_block(Index all_rows, Index all_cols, Index row, Index col, Index rows,
                           Index cols);
+/// Throws unless a batch of `count` has a member at `index`.
+HYLA_API void check_member(Index count, Index index);
 
 }  // namespace detail
+
+template <typename View>
+class Batch;
 
 /// `size` elements, `inc` apart. As in BLAS, `data` is the lowest address, and a negative
 /// increment walks the same elements backwards.
@@ -31,6 +36,8 @@ class VectorView {
   [[nodiscard]] Index inc() const { return inc_; }
 
  private:
+  friend class Batch<VectorView>;
+
   T* data_ = nullptr;
   Index size_ = 0;
   Index inc_ = 1;
@@ -82,6 +89,8 @@ class MatrixView {
   friend MatrixView<U, N> transposed(MatrixView<U, N> a);
 
  private:
+  friend class Batch<MatrixView>;
+
   [[nodiscard]] Index offset(Index row, Index col) const {
     return transposed_ ? row * ld_ + col : row + col * ld_;
   }
@@ -116,6 +125,14 @@ class Batch {
   [[nodiscard]] View first() const { return first_; }
   [[nodiscard]] Index stride() const { return stride_; }
   [[nodiscard]] Index count() const { return count_; }
+
+  /// One member. Throws unless there is one at `index`.
+  [[nodiscard]] View operator[](Index index) const {
+    detail::check_member(count_, index);
+    View member = first_;
+    member.data_ += member.data_ != nullptr ? index * stride_ : 0;
+    return member;
+  }
 
  private:
   View first_;

@@ -35,7 +35,7 @@ Result potrf(Context& ctx, Uplo uplo, MatrixView<T, M> a, const PotrfOptions& op
 }
 
 template <typename T>
-void potrf(Context& ctx, Uplo uplo, DeviceView<T> a, int* device_info) {
+void detail::queue_potrf(Context& ctx, Uplo uplo, DeviceView<T> a, int* device_info) {
   Call call(ctx, "potrf");
   const auto l = lower_triangle(call, "A", uplo, a);
   call.array("device_info", device_info, 1, Memory::device);
@@ -125,8 +125,8 @@ HYLA_INSTANTIATE(float, Memory::device)
 HYLA_INSTANTIATE(double, Memory::host)
 HYLA_INSTANTIATE(double, Memory::device)
 
-template void potrf(Context&, Uplo, DeviceView<float>, int*);
-template void potrf(Context&, Uplo, DeviceView<double>, int*);
+template void detail::queue_potrf(Context&, Uplo, DeviceView<float>, int*);
+template void detail::queue_potrf(Context&, Uplo, DeviceView<double>, int*);
 template MixedResult posv_mixed(Context&, Uplo, HostView<double>, HostView<const double>,
                                 HostView<double>);
 template MixedResult posv_mixed(Context&, Uplo, DeviceView<double>, DeviceView<const double>,

@@ -122,4 +122,11 @@ void detail::check_block(Index all_rows, Index all_cols, Index row, Index col, I
   }
 }
 
+void detail::check_member(Index count, Index index) {
+  if (index < 0 || index >= count) {
+    throw Error("hyla::Batch: there is no member " + std::to_string(index) + " among " +
+                std::to_string(count));
+  }
+}
+
 }  // namespace hyla
