@@ -191,7 +191,7 @@ TEST(Workspace, WhatIsIdleMakesWayForWhatIsNeeded) {
   runtime::Gpu& gpu = engine_of(ctx).gpu();
   const runtime::DeviceScope scope(gpu.device);
   const TightMemory tight(ctx, 1000);
-  EXPECT_TRUE(Scratch(gpu.urgent, 1000, Scratch::IfAvailable{}));
+  EXPECT_TRUE(Scratch(gpu.urgent, 1000));
   const Scratch needed(gpu.queue, 1000);
   EXPECT_THROW(Scratch(gpu.urgent, 1), Error);
 }
