@@ -139,9 +139,9 @@ template <typename T>
 void capped_potrf(Bench& bench) {
   Potrf<T, host> p(bench);
   const std::size_t cap = matrix_bytes<T>(p.n) / 4;
-  const auto factor = [&] {
-    expect_success(hyla::potrf(bench.context(), p.uplo, p.a.next()).info);
-  };
+  Context context;
+  context.set_offload(Offload::always);
+  const auto factor = [&] { expect_success(hyla::potrf(context, p.uplo, p.a.next()).info); };
   p.trial.prepare = runtime::take_memory_peak;
   p.trial.hyla = [&](const Variant&) {
     const MemoryCap capped(cap);

@@ -86,7 +86,7 @@ std::map<Row::Status, int> run_jobs(const std::vector<Job>& jobs, Runner& runner
   std::vector<Row> rows;
   for (const Job& job : jobs) {
     for (std::size_t i = 0; i < job.problem.variants.size(); ++i) {
-      // A job's rows take turns with its peers, so the first one measures them all.
+      // A job's rows share their operands and peers, so the first one measures them all.
       const auto body = [&, i](benchmark::State& state) {
         if (i == 0) {
           table.show_progress(job);

@@ -1,10 +1,12 @@
 #include "harness/measure.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <new>
 #include <string_view>
+#include <thread>
 
 #include "harness/peers.hpp"
 #include "harness/text.hpp"
@@ -17,6 +19,10 @@ constexpr double sample_seconds = 1e-3;
 constexpr int fewest_samples = 3;
 constexpr int most_samples = 15;
 
+/// The GPU's rest after a compute-bound contender, for each second of one of its calls.
+constexpr double rest_per_second = 10;
+constexpr double longest_rest = 0.04;
+
 /// How much time a contender gets. The CPU's times vary more than the GPU's.
 struct Budget {
   double seconds;
@@ -27,17 +33,21 @@ constexpr Budget host_budget{0.06, 0.3};
 
 /// A variant or a peer.
 struct Contender {
+  std::string name;
   std::function<void()> call;
   std::function<void()> select = {};  // untimed
   bool needs_warm_up = true;
+  std::function<void()> inspect = {};  // after the verified call
   double error = 0;
   Index calls = 1;  // in a sample
   std::size_t samples_wanted = 1;
   std::vector<double> samples = {};
 
-  double median() {
+  [[nodiscard]] bool unfinished() const { return samples.size() < samples_wanted; }
+
+  Measurement result() {
     std::ranges::sort(samples);
-    return (samples[samples.size() / 2] + samples[(samples.size() - 1) / 2]) / 2;
+    return {name, (samples[samples.size() / 2] + samples[(samples.size() - 1) / 2]) / 2, error};
   }
 };
 
@@ -51,22 +61,73 @@ class Stopwatch {
         on_device_(on_device),
         repetitions_(repetitions) {}
 
-  /// The first call, which is also the warm-up.
-  void verify(Contender& contender) const {
-    if (trial_.prepare) {
-      trial_.prepare();
+  /// Verifies and times hyla's variants and their peers.
+  void run(std::vector<Contender>& variants, std::vector<Contender>& peers) const {
+    std::vector<Contender*> order;
+    for (std::vector<Contender>* group :
+         on_device_ ? std::array{&peers, &variants} : std::array{&variants, &peers}) {
+      for (Contender& contender : *group) {
+        order.push_back(&contender);
+      }
     }
-    const double seconds = sample(contender);
-    contender.error = trial_.error();
-    if (!contender.needs_warm_up && seconds > budget_.long_call) {
-      contender.samples = {seconds};
+    on_device_ ? one_after_another(order) : in_turns(order);
+  }
+
+  [[nodiscard]] std::vector<runtime::Timeline::Entry> trace(const Contender& contender) const {
+    ready(contender);
+    bench_.queue().stream().synchronize();
+    const runtime::Timeline timeline(bench_.queue().stream());
+    contender.call();
+    return timeline.entries();
+  }
+
+ private:
+  /// A GPU that one kernel has driven to its power limit slows the next for tens of milliseconds.
+  /// So each contender takes its samples together and bears its own heat, a rest follows heavy
+  /// work, and the peers go first.
+  void one_after_another(const std::vector<Contender*>& order) const {
+    for (Contender* contender : order) {
+      start(*contender);
+      while (contender->unfinished()) {
+        contender->samples.push_back(sample(*contender));
+      }
+      if (trial_.bytes == 0) {
+        const double rest = std::min(rest_per_second * contender->result().seconds, longest_rest);
+        std::this_thread::sleep_for(std::chrono::duration<double>(rest));
+      }
     }
   }
 
-  /// Takes the first sample, and decides how many follow.
-  void calibrate(Contender& contender) const {
+  /// A CPU's speed drifts, so contenders alternate, forwards and then backwards.
+  void in_turns(std::vector<Contender*> order) const {
+    for (Contender* contender : order) {
+      start(*contender);
+    }
+    while (std::ranges::any_of(order, &Contender::unfinished)) {
+      std::ranges::reverse(order);
+      for (Contender* contender : order) {
+        if (contender->unfinished()) {
+          contender->samples.push_back(sample(*contender));
+        }
+      }
+    }
+  }
+
+  /// Verifies the first call, which is also the warm-up; then takes the first sample, and decides
+  /// how many follow.
+  void start(Contender& contender) const {
+    if (trial_.prepare) {
+      trial_.prepare();
+    }
+    double seconds = sample(contender);
+    contender.error = trial_.error();
+    if (contender.inspect) {
+      contender.inspect();
+    }
+    if (contender.needs_warm_up || seconds <= budget_.long_call) {
+      seconds = sample(contender);
+    }
     const Index most_calls = trial_.reset ? trial_.calls_per_reset : Index{1} << 20;
-    double seconds = contender.samples.empty() ? sample(contender) : contender.samples.front();
     const auto span = [&] { return seconds * static_cast<double>(contender.calls); };
     while (span() < sample_seconds / 2 && contender.calls < most_calls) {
       const double growth = std::clamp(sample_seconds / span(), 2.0, 1000.0);
@@ -80,29 +141,6 @@ class Stopwatch {
         repetitions_.value_or(seconds > budget_.long_call ? 1 : static_cast<int>(affordable));
   }
 
-  /// Contenders take turns, forwards and then backwards, so that none always follows the hottest.
-  void finish(std::vector<Contender>& contenders) const {
-    const auto unfinished = [](const Contender& c) { return c.samples.size() < c.samples_wanted; };
-    for (bool backwards = true; std::ranges::any_of(contenders, unfinished);
-         backwards = !backwards) {
-      for (std::size_t turn = 0; turn < contenders.size(); ++turn) {
-        Contender& next = contenders[backwards ? contenders.size() - 1 - turn : turn];
-        if (unfinished(next)) {
-          next.samples.push_back(sample(next));
-        }
-      }
-    }
-  }
-
-  [[nodiscard]] std::vector<runtime::Timeline::Entry> trace(const Contender& contender) const {
-    ready(contender);
-    bench_.queue().stream().synchronize();
-    const runtime::Timeline timeline(bench_.queue().stream());
-    contender.call();
-    return timeline.entries();
-  }
-
- private:
   void ready(const Contender& contender) const {
     if (contender.select) {
       contender.select();
@@ -201,8 +239,8 @@ std::vector<Row> Runner::run(const Job& job) {
 
 std::vector<Row> Runner::measure(Bench& bench, const Job& job, const Trial& trial) {
   const Stopwatch stopwatch(bench, trial, job.family->operands == Operands::device, repetitions_);
-  std::vector<Contender> contenders;
-  std::vector<Row> rows;
+  std::vector<Row> rows(bench.variants().size());
+  std::vector<Contender> variants;
   for (const Variant& variant : bench.variants()) {
     const auto select = [this, math = variant.math.value_or(default_math_)] {
       context_.set_math(math);
@@ -210,34 +248,36 @@ std::vector<Row> Runner::measure(Bench& bench, const Job& job, const Trial& tria
         queue_->math = math;
       }
     };
-    stopwatch.verify(contenders.emplace_back(Contender{[&] { trial.hyla(variant); }, select}));
-    rows.emplace_back().extras = trial.extras ? trial.extras(variant) : Extras{};
-    stopwatch.calibrate(contenders.back());
+    const auto read_extras = [&, row = &rows[variants.size()]] {
+      row->extras = trial.extras ? trial.extras(variant) : Extras{};
+    };
+    variants.push_back({.name = "hyla",
+                        .call = [&] { trial.hyla(variant); },
+                        .select = select,
+                        .inspect = read_extras});
   }
-  std::vector<Peer> installed = trial.peers;
-  std::erase_if(installed, [](const Peer& peer) { return !peer.call; });
-  for (const Peer& peer : installed) {
-    // Through one more call, as hyla's goes: it matters when a call takes nanoseconds.
-    stopwatch.verify(
-        contenders.emplace_back(Contender{[&] { peer.call(); }, {}, peer.needs_warm_up}));
-    stopwatch.calibrate(contenders.back());
+  std::vector<Contender> peers;
+  for (const Peer& peer : trial.peers) {
+    if (peer.call) {
+      // Through one more call, as hyla's goes: it matters when a call takes nanoseconds.
+      peers.push_back(
+          {.name = peer.name, .call = [&] { peer.call(); }, .needs_warm_up = peer.needs_warm_up});
+    }
   }
-  stopwatch.finish(contenders);
+  stopwatch.run(variants, peers);
 
   for (std::size_t i = 0; i < rows.size(); ++i) {
     Row& row = rows[i];
-    row.hyla = {"hyla", contenders[i].median(), contenders[i].error};
+    row.hyla = variants[i].result();
     judge(row, row.hyla, trial.tolerance);
-    for (std::size_t p = 0; p < installed.size(); ++p) {
-      Contender& contender = contenders[rows.size() + p];
-      const Measurement peer{installed[p].name, contender.median(), contender.error};
-      judge(row, peer, trial.tolerance);
-      keep_fastest(row.peers, peer);
+    for (Contender& peer : peers) {
+      judge(row, peer.result(), trial.tolerance);
+      keep_fastest(row.peers, peer.result());
     }
     row.in_bytes = trial.bytes > 0;
     row.work = row.in_bytes ? trial.bytes : trial.flops;
     if (trial.timeline) {
-      row.spans = stopwatch.trace(contenders[i]);
+      row.spans = stopwatch.trace(variants[i]);
     }
     add_limits(row, job, bench.variants()[i], trial.ceiling);
   }
