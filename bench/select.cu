@@ -2,9 +2,7 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <cub/device/device_select.cuh>
 
-#include <algorithm>
 #include <string>
-#include <vector>
 
 #include "harness/bench.hpp"
 #include "harness/operands.hpp"
@@ -16,8 +14,12 @@ namespace {
 constexpr int threads = 256;
 constexpr int one_atomic_each = 1;  // a Variant's id
 
+__device__ Index thread_index() {
+  return Index{blockIdx.x} * threads + threadIdx.x;
+}
+
 __global__ void mark_kernel(Pattern pattern, double fraction, int* info, Index count) {
-  const Index i = Index{blockIdx.x} * threads + threadIdx.x;
+  const Index i = thread_index();
   if (i < count) {
     info[i] = (pattern(i, 0) + 1) / 2 < fraction ? 1 : 0;
   }
@@ -25,22 +27,27 @@ __global__ void mark_kernel(Pattern pattern, double fraction, int* info, Index c
 
 /// atomicInc, because the compiler merges a warp's calls of atomicAdd into one.
 __global__ void atomic_each_kernel(const int* info, Index count, int* failed, int* failed_count) {
-  const Index i = Index{blockIdx.x} * threads + threadIdx.x;
+  const Index i = thread_index();
   if (i < count && info[i] != 0) {
     const unsigned place = atomicInc(reinterpret_cast<unsigned*>(failed_count), count);
     failed[place] = static_cast<int>(i);
   }
 }
 
-/// Whether `positions` names each non-zero entry of `info` once, and nothing else.
-bool lists_exactly(std::vector<int> info, const std::vector<int>& positions) {
-  for (const int position : positions) {
-    if (position < 0 || position >= std::ssize(info) || info[position] == 0) {
-      return false;
-    }
-    info[position] = 0;
+/// Adds one to `tally` at each of the first `*listed` positions; a stray one spoils entry 0.
+__global__ void tally_kernel(const int* positions, const int* listed, int* tally, Index count) {
+  const Index i = thread_index();
+  if (i < count && i < *listed) {
+    const bool inside = positions[i] >= 0 && positions[i] < count;
+    atomicAdd(&tally[inside ? positions[i] : 0], inside ? 1 : 2);
   }
-  return std::ranges::count(info, 0) == std::ssize(info);
+}
+
+__global__ void compare_kernel(const int* info, const int* tally, Index count, int* wrong) {
+  const Index i = thread_index();
+  if (i < count && info[i] != tally[i]) {
+    *wrong = 1;
+  }
 }
 
 void select_row(Bench& bench) {
@@ -53,8 +60,6 @@ void select_row(Bench& bench) {
                              .block = threads};
   runtime::launch<mark_kernel>(queue, each, Pattern::uniform(), std::stod(bench.form()) / 100,
                                info.data(), count);
-  const std::vector<int> flags = download(bench, info.data(), count);
-  const Index selected = count - std::ranges::count(flags, 0);
 
   std::size_t cub_bytes = 0;
   const auto run_cub = [&](void* workspace) {
@@ -65,6 +70,8 @@ void select_row(Bench& bench) {
   };
   run_cub(nullptr);
   const runtime::Allocation workspace = runtime::allocate_device(cub_bytes);
+  run_cub(workspace.get());
+  const int selected = download(bench, failed_count.data(), 1)[0];
 
   const auto ours = [&](const Variant& variant) {
     if (variant.id == one_atomic_each) {
@@ -76,8 +83,14 @@ void select_row(Bench& bench) {
     }
   };
   const auto error = [&] {
-    const bool right = download(bench, failed_count.data(), 1)[0] == selected &&
-                       lists_exactly(flags, download(bench, failed.data(), selected));
+    DeviceMatrix<int> tally(bench.context(), count + 1, 1);
+    int* const wrong = tally.data() + count;
+    runtime::zero(queue.stream(), tally.data(), (count + 1) * sizeof(int));
+    runtime::launch<tally_kernel>(queue, each, failed.data(), failed_count.data(), tally.data(),
+                                  count);
+    runtime::launch<compare_kernel>(queue, each, info.data(), tally.data(), count, wrong);
+    const bool right =
+        download(bench, wrong, 1)[0] == 0 && download(bench, failed_count.data(), 1)[0] == selected;
     return right ? 0.0 : 1.0;
   };
   bench.compare(

@@ -244,7 +244,7 @@ Family level1_family(const char* name, const char* about, void (*in_float)(Bench
 }
 
 const Register gemv_rows({.name = "gemv",
-                          .about = "y = A x (N) or Aᵀ x (T)",
+                          .about = "y = A x (N) or A' x (T)",
                           .dimensions = "mn",
                           .cases = in_forms({{16384, 16384},
                                              {16383, 16383},
@@ -266,7 +266,7 @@ const Register symv_rows({.name = "symv",
                           .in_double = symv_row<double>});
 
 const Register trsv_rows({.name = "trsv",
-                          .about = "x = A⁻¹ x, with A triangular",
+                          .about = "x = inv(A) x, A triangular",
                           .dimensions = "n",
                           .cases = in_triangles({{4096}, {16384}}),
                           .in_float = trsv_row<float>,
@@ -283,9 +283,9 @@ const Register axpy_rows(level1_family("axpy", "y = alpha x + y", update_row<flo
                                        update_row<double, true>));
 const Register scal_rows(level1_family("scal", "x = alpha x", update_row<float, false>,
                                        update_row<double, false>));
-const Register dot_rows(level1_family("dot", "xᵀ y, returned to the host",
+const Register dot_rows(level1_family("dot", "x' y, returned to the host",
                                       reduction_row<float, false>, reduction_row<double, false>));
-const Register nrm2_rows(level1_family("nrm2", "‖x‖₂, returned to the host",
+const Register nrm2_rows(level1_family("nrm2", "the 2-norm of x, returned to the host",
                                        reduction_row<float, true>, reduction_row<double, true>));
 
 }  // namespace

@@ -187,9 +187,9 @@ TEST_P(Level2, GemvMatchesTheReferenceAtSmallSizes) {
 
 // Lines of one entry, lines shorter and longer than a warp or a block, and sums that are split.
 TEST_P(Level2, GemvMatchesTheReferenceInEveryBlockShape) {
-  std::vector<std::pair<Index, Index>> shapes = {{1, 9000},  {8, 4500},  {64, 600},  {132, 130},
-                                                 {257, 255}, {1025, 33}, {1027, 70}, {4098, 40},
-                                                 {4100, 9},  {2048, 8},  {3000, 1}};
+  std::vector<std::pair<Index, Index>> shapes = {{1, 9000},    {8, 4500},  {64, 600},  {132, 130},
+                                                 {257, 255},   {1025, 33}, {1027, 70}, {4098, 40},
+                                                 {1025, 1030}, {4100, 9},  {2048, 8},  {3000, 1}};
   if (has_real_gpu()) {
     shapes.insert(shapes.end(), {{1541, 1500}, {200'000, 4}, {5, 200'001}});
   }
@@ -291,7 +291,7 @@ TEST_P(Level2, PotrsSolvesForAFewRightHandSides) {
   typed([&]<typename T>(T) {
     Random random(17);
     const auto a = random.positive_definite<T>(150);
-    for (const Index sides : {1, 2, 5, 8, 9, 16, 17}) {
+    for (const Index sides : {1, 2, 5, 8, 9, 32, 33}) {
       const Uplo uplo = random.pick({Uplo::lower, Uplo::upper});
       SCOPED_TRACE(describe("seed", random.seed(), "sides", sides, uplo));
       Dense<T> cholesky = a;

@@ -25,7 +25,7 @@ void symv(runtime::Queue& queue, Uplo uplo, T alpha, In<T> a, VectorIn<T> x, T b
 template <typename T>
 void trsv(runtime::Queue& queue, Uplo uplo, Diag diag, In<T> a, Matrix<T> b);
 
-constexpr Index few_columns = 16;
+constexpr Index few_columns = 32;
 
 /// x = A⁻¹ x
 template <typename T>

@@ -51,13 +51,14 @@ struct Problem {
 /// How the blocks share a problem.
 struct Plan {
   Access access;
-  int along;   // blockDim.x
-  int across;  // blockDim.y
-  int run;     // entries of y that a block owns
-  int step;    // entries of x that it uses at a time
-  int parts;   // threads that hold a share of each entry of the run
-  int group;   // threads that add those shares
-  Index runs;  // in one y
+  int alignment;  // in entries, a power of two, that loads are shifted to; 1 if they are not
+  int along;      // blockDim.x
+  int across;     // blockDim.y
+  int run;        // entries of y that a block owns
+  int step;       // entries of x that it uses at a time
+  int parts;      // threads that hold a share of each entry of the run
+  int group;      // threads that add those shares
+  Index runs;     // in one y
 };
 
 template <typename T>
@@ -78,22 +79,21 @@ __device__ int line(int k) {
   return static_cast<int>(threadIdx.y + k * blockDim.y);
 }
 
-/// Entries from the last aligned address to `pointer`.
+/// The address of an entry, counted in entries.
 template <typename T>
-HYLA_ANYWHERE int misalignment(const T* pointer) {
-  return static_cast<int>(reinterpret_cast<std::uintptr_t>(pointer) % slice_bytes / sizeof(T));
+HYLA_ANYWHERE std::uintptr_t address_of(const T* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer) / sizeof(T);
 }
 
-/// With Access::shifted, all the lines of a thread are misaligned alike.
+/// A plan puts a thread's lines a multiple of its alignment apart, so one shift serves them all.
 template <typename T>
-__device__ Places places_in(const Matrix<const T>& a, Access access) {
+__device__ Places places_in(const Matrix<const T>& a, const Plan& plan) {
   const int index = static_cast<int>(threadIdx.x);
-  if (access == Access::spread) {
+  if (plan.access == Access::spread) {
     return {index, static_cast<int>(blockDim.x)};
   }
-  const auto drift = static_cast<int>(line(0) * (a.col_step % slice_size<T>));
-  const int shift = access == Access::shifted ? (misalignment(a.data) + drift) % slice_size<T> : 0;
-  return {index * slice_size<T> - shift, 1};
+  const auto shift = (address_of(a.data) + line(0) * a.col_step) & (plan.alignment - 1);
+  return {index * slice_size<T> - static_cast<int>(shift), 1};
 }
 
 __device__ bool below(Index index, Index size) {
@@ -134,7 +134,7 @@ __device__ __forceinline__ void load_step(const Matrix<const T>& a, Index offset
 template <typename T>
 __device__ void combine_lines(const Matrix<const T>& a, const Vector<const T>& x, Index first,
                               const Plan& plan, T* shares) {
-  const Places places = places_in(a, plan.access);
+  const Places places = places_in(a, plan);
   Slice<T> sums{};
   for (Index col = blockIdx.y * Index{plan.step}; col < a.cols; col += gridDim.y * plan.step) {
     Slice<T> slices[lines_per_thread];
@@ -160,16 +160,16 @@ __device__ void combine_lines(const Matrix<const T>& a, const Vector<const T>& x
   }
 }
 
-/// The same for the products of x and each line of the run.
+/// The same for the products of x and the first lines of `a`.
 template <typename T>
-__device__ void dot_lines(const Matrix<const T>& a, const Vector<const T>& x, Index first,
-                          const Plan& plan, T* shares) {
-  const Places places = places_in(a, plan.access);
+__device__ void dot_lines(const Matrix<const T>& a, const Vector<const T>& x, const Plan& plan,
+                          T* shares) {
+  const Places places = places_in(a, plan);
   T sums[lines_per_thread] = {};
   for (Index offset = blockIdx.y * Index{plan.step}; offset + places[0] < a.rows;
        offset += gridDim.y * plan.step) {
     Slice<T> slices[lines_per_thread];
-    load_step(a, offset, first, plan.access, places, slices);
+    load_step(a, offset, 0, plan.access, places, slices);
 #pragma unroll
     for (int entry = 0; entry < slice_size<T>; ++entry) {
       const Index i = offset + places[entry];
@@ -220,14 +220,26 @@ __global__ void __launch_bounds__(most_threads, resident_blocks)
   ptx::admit_next_kernel();
   for (Index id = blockIdx.x; id < plan.runs * p.y.count; id += gridDim.x) {
     const Index member = id / plan.runs;
-    const Index first = (id - member * plan.runs) * plan.run;
+    const Index run = id - member * plan.runs;
+    Matrix<const T> a = p.a.member(member);
+    Vector<T> y = p.y.member(member);
     if constexpr (Kind == Lines::columns) {
-      combine_lines(p.a.member(member), p.x.member(member), first, plan, shares);
+      const Index first = run * plan.run;
+      y = y.part(first, y.size - first);
+      combine_lines(a, p.x.member(member), first, plan, shares);
     } else {
-      dot_lines(p.a.member(member), p.x.member(member), first, plan, shares);
+      // Runs interleave, so that each has lines that are misaligned alike.
+      const Index phase = run & (plan.alignment - 1);
+      const Index first = (run - phase) * plan.run + phase;
+      if (first >= y.size) {
+        continue;
+      }
+      const Index lines = ((y.size - first - 1) >> __popc(plan.alignment - 1)) + 1;
+      y = {&y[first], lines, y.step * plan.alignment};
+      a = column_major(&a(0, first), a.rows, lines, a.col_step * plan.alignment);
+      dot_lines(a, p.x.member(member), plan, shares);
     }
     __syncthreads();
-    Vector<T> y = p.y.member(member).part(first, p.y.size - first);
     y.data += blockIdx.y * p.split_stride;
     finish_run(shares, plan, p.alpha, p.beta, y);
     __syncthreads();
@@ -237,7 +249,7 @@ __global__ void __launch_bounds__(most_threads, resident_blocks)
 template <typename T>
 Access access_for(const Matrix<const T>& a) {
   const Index steps = (a.cols > 1 ? a.col_step : 0) | a.stride;
-  if (misalignment(a.data) == 0 && steps % slice_size<T> == 0) {
+  if ((address_of(a.data) | steps) % slice_size<T> == 0) {
     return Access::aligned;
   }
   // Shifting makes the ends of the lines slow, and needs a line of each misalignment in a block.
@@ -246,40 +258,50 @@ Access access_for(const Matrix<const T>& a) {
   return worthwhile ? Access::shifted : Access::spread;
 }
 
-/// A block that fits the lines of `a`, with up to `most_along` threads along them unless they are
-/// few.
+int at_most(Index wanted, int most) {
+  return static_cast<int>(std::min<Index>(wanted, most));
+}
+
+/// Fits the block to `lines` lines of `length`, with up to `most_along` threads along them unless
+/// they are few.
+template <typename T>
+void shape_block(Plan& plan, Index length, Index lines, int most_along) {
+  const int line_groups = at_most(ceil_div(lines, lines_per_thread), most_threads);
+  const int spare = most_threads / static_cast<int>(std::bit_ceil<unsigned>(line_groups));
+  plan.along = at_most(ceil_div(length, slice_size<T>), std::max(most_along, spare));
+  plan.across =
+      std::clamp(line_groups, ceil_div(warp_lanes, plan.along), most_threads / plan.along);
+}
+
 template <typename T>
 Plan plan_for(Lines lines, const Matrix<const T>& a, int most_along) {
   constexpr int slice = slice_size<T>;
-  const auto at_most = [](Index wanted, int most) {
-    return static_cast<int>(std::min<Index>(wanted, most));
-  };
   Plan plan{};
   plan.access = access_for(a);
   const bool shifted = plan.access == Access::shifted;
-  const int line_groups = at_most(ceil_div(a.cols, lines_per_thread), most_threads);
-  most_along = std::max<int>(most_along, most_threads / std::bit_ceil<unsigned>(line_groups));
-  plan.along = at_most(ceil_div(a.rows, slice),
-                       shifted ? at_most(most_along, most_threads / slice) : most_along);
-  plan.across =
-      std::clamp(line_groups, ceil_div(warp_lanes, plan.along), most_threads / plan.along);
-  if (shifted) {
-    plan.across = round_up(plan.across, slice);
-  }
-  const int stretch = plan.along * slice;
-  const int line_count = plan.across * lines_per_thread;
+  plan.alignment = shifted ? slice : 1;
   if (lines == Lines::columns) {
-    plan.run = shifted ? stretch - slice : stretch;  // what is in reach whatever the shift
-    plan.step = line_count;
+    shape_block<T>(plan, a.rows, a.cols, at_most(most_along, most_threads / plan.alignment));
+    plan.across = round_up(plan.across, plan.alignment);
+    plan.run = (plan.along - (shifted ? 1 : 0)) * slice;  // what is in reach whatever the shift
+    plan.step = plan.across * lines_per_thread;
     plan.parts = plan.across;
+    plan.runs = ceil_div(a.rows, plan.run);
   } else {
-    plan.run = line_count;
-    plan.step = stretch;
+    // Whole cache lines are best, if that many interleaved runs are still full.
+    constexpr int cache_line = 128 / sizeof(T);
+    if (shifted && a.cols >= Index{4} * cache_line * lines_per_thread) {
+      plan.alignment = cache_line;
+    }
+    const Index alike = ceil_div(a.cols, plan.alignment);
+    shape_block<T>(plan, a.rows, alike, most_along);
+    plan.run = plan.across * lines_per_thread;
+    plan.step = plan.along * slice;
     plan.parts = plan.along;
+    plan.runs = ceil_div(alike, plan.run) * plan.alignment;
   }
   plan.group = static_cast<int>(
       std::bit_floor<unsigned>(std::clamp(plan.along * plan.across / plan.run, 1, warp_lanes)));
-  plan.runs = ceil_div(lines == Lines::columns ? a.rows : a.cols, plan.run);
   return plan;
 }
 
