@@ -1,7 +1,6 @@
 // Decides, at a symbol's first call, where its stub leads: to an entry of hyla's or to the host.
 #include <dlfcn.h>
 
-#include <array>
 #include <atomic>
 #include <string>
 #include <string_view>
@@ -60,17 +59,13 @@ void refuse_ilp64_programs() {
   }
 }
 
-/// The library of a Python wheel, which is loaded already but out of the global scope.
+/// The library of a Python wheel, which is loaded already but out of the global scope. Like the
+/// entry that it serves, it lasts as long as the process.
 const host::Library& library_defining(const char* symbol, Naming naming) {
   for (const Module& module : Module::loaded()) {
     if (module.definition(symbol) != nullptr && module.definition(marker) == nullptr) {
-      static std::array<std::atomic<const host::Library*>, 4> known{};
-      auto& library = known[2 * int{naming.scipy_prefix} + int{naming.wide_suffix}];
-      if (library == nullptr) {
-        library = new host::Library(module.pin(), std::string(naming.prefix()),
-                                    std::string(naming.suffix()));
-      }
-      return *library;
+      return *new host::Library(module.pin(), std::string(naming.prefix()),
+                                std::string(naming.suffix()));
     }
   }
   throw Error(std::string(symbol) + " was called, but no library that defines it is loaded");
