@@ -12,7 +12,7 @@ using kernels::Product;
 
 // Fixed costs, measured on an H100.
 constexpr double reduce_seconds = 4e-6;  // adding up slices
-constexpr double split_seconds = 10e-6;  // the launches round a split main loop
+constexpr double split_seconds = 6e-6;   // the launches round a split main loop
 constexpr double tile_seconds = 1.5e-6;  // filling the pipeline, and the epilogue's latency
 
 template <typename T>
@@ -78,7 +78,7 @@ double estimate(const runtime::Device& device, const GemmVariant<T>& variant, co
   }
   if (variant.splits()) {
     const auto values = static_cast<double>((p.c.rows + p.c.cols) * p.depth());
-    seconds += split_seconds + 3 * values * value_seconds;
+    seconds += split_seconds + 2.5 * values * value_seconds;
   }
   return seconds;
 }

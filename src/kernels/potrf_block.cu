@@ -44,65 +44,67 @@ struct alignas(16) Column {
 template <typename T>
 struct Shared {
   Post<T> posts[2];
-  Column<T> diagonal_tiles[frame / 2][tile];  // one for each warp that factors
+  Column<T> diagonal_tiles[frame - 1][tile];  // one for each warp that factors
 };
 
 /// Factors the posted columns, which start at `first` in the frame, and writes them to `a`.
 ///
-/// Every warp factors its own copy of the diagonal tile, a row to a lane, while each lane also
-/// carries one of the rows below along. So the warps need no barrier between them.
+/// A lane owns a row. The first half of every warp factors its own copy of the diagonal tile, and
+/// the second half carries one of the tiles below along, so the warps need no barrier between them.
 template <typename T>
 __device__ __attribute__((noinline)) void factor_post(int first, Matrix<T> a, int* info,
                                                       int offset) {
   Shared<T>& shared = *ptx::shared_memory<Shared<T>>();
   Post<T>& post = shared.posts[first / tile % 2];
-  Column<T>* const unscaled = shared.diagonal_tiles[threadIdx.y / 2];
   const int lane = static_cast<int>(threadIdx.x);
-  const int thread = static_cast<int>(threadIdx.y) * tile + lane;
-  const int below = first + tile + thread;
-  const bool has_row = below < frame * tile;
+  const int warp = static_cast<int>(threadIdx.y) / 2;
+  const int below = first + (warp + 1) * tile;
+  const bool is_below = threadIdx.y % 2 == 1 && below < frame * tile;
+  const int row = (is_below ? below : first) + lane;
+  Column<T>* const unscaled = shared.diagonal_tiles[warp];
+
   // Each holds a sum of products until its column's turn comes, and an entry of L from then on.
-  T top[tile] = {};
-  T mine[tile] = {};
+  T l[tile] = {};
 #pragma unroll
   for (int j = 0; j < tile; ++j) {
-    top[j] = post[j][first + lane] - top[j];
-    mine[j] = has_row ? post[j][below] - mine[j] : 0;
+    const T entry = post[j][row] - l[j];
     if (threadIdx.y % 2 == 0) {
-      unscaled[j].values[lane] = top[j];
+      unscaled[j].values[lane] = entry;
     }
     __syncwarp();
     const Column<T> column = unscaled[j];
     const T scale = inverse_root(column.values[j]);
-    top[j] *= scale;
-    mine[j] *= scale;
+    l[j] = entry * scale;
+    const T multiplier = l[j] * scale;
 #pragma unroll
     for (int c = j + 1; c < tile; ++c) {
-      const T across = column.values[c] * scale;
-      top[c] += top[j] * across;
-      mine[c] += mine[j] * across;
+      l[c] += multiplier * column.values[c];
+    }
+  }
+  if (is_below) {
+#pragma unroll
+    for (int j = 0; j < tile; ++j) {
+      post[j][row] = l[j];
     }
   }
 
-  const T pivot = unscaled[lane].values[lane];
   const int origin = frame * tile - static_cast<int>(a.rows);
-  const unsigned bad = __ballot_sync(~0U, !(pivot > 0));
-  if (thread == 0 && bad != 0 && *info == 0) {
-    *info = offset + first - origin + __ffs(static_cast<int>(bad));
-  }
-  const T root = pivot > 0 ? sqrt(pivot) : pivot;
-  T* const top_row = a.data + (first + lane - origin) * a.row_step + (first - origin) * a.col_step;
-  T* const my_row = top_row + (below - first - lane) * a.row_step;
+  const int end = is_below ? tile : threadIdx.y == 0 ? lane : 0;
+  T* entry = a.data + (row - origin) * a.row_step + (first - origin) * a.col_step;
 #pragma unroll
-  for (int j = 0; j < tile; ++j) {
-    if (has_row) {
-      post[j][below] = mine[j];
+  for (int j = 0; j < tile; ++j, entry += a.col_step) {
+    if (origin - first <= j && j < end) {
+      *entry = l[j];
     }
-    if (has_row && first + j >= origin) {
-      my_row[j * a.col_step] = mine[j];
+  }
+  if (warp == 0) {
+    const T pivot = unscaled[lane].values[lane];
+    const unsigned bad = __ballot_sync(~0U, !(pivot > 0));
+    if (threadIdx.y == 0 && row >= origin) {
+      a(row - origin, row - origin) = pivot > 0 ? sqrt(pivot) : pivot;
     }
-    if (thread < tile && j <= lane && first + j >= origin) {
-      top_row[j * a.col_step] = j == lane ? root : top[j];
+    if (threadIdx.y == 0 && lane == 0 && bad != 0 && *info == 0) {
+      *info = offset + first - origin + __ffs(static_cast<int>(bad));
     }
   }
 }
@@ -138,7 +140,7 @@ __device__ void factor(const Matrix<T>& a, int* info, int offset) {
     }
     fetch(t + 1);
     __syncthreads();
-    if (const int warp = j / 2; warp == 0 || 2 * warp < frame - 1 - t) {
+    if (const int warp = j / 2; warp == 0 || warp < frame - 1 - t) {
       factor_post(t * tile, a, info, offset);
     }
     __syncthreads();

@@ -1,8 +1,8 @@
 // An operand's way from global memory into the stages of a block's shared memory.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <numeric>
 
 #include "core/matrix.hpp"
 #include "ptx/async_copy.cuh"
@@ -70,7 +70,7 @@ class OperandLoader {
   // a line. Eight lanes by four lines is what spreads a transposing copy over all the banks.
   static constexpr int length = Source == Along::rows ? Staged::rows : Staged::depth;
   static constexpr int lines = Source == Along::rows ? Staged::depth : Staged::rows;
-  static constexpr int lanes = std::min(length / width, transposes ? 8 : Threads);
+  static constexpr int lanes = std::gcd(length / width, transposes ? 8 : Threads);
   static constexpr int lines_per_pass = Threads / lanes;
   static_assert(lines % lines_per_pass == 0 && length % (lanes * width) == 0);
 

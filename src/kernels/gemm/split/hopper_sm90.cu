@@ -6,10 +6,10 @@ namespace hyla::kernels::split {
 std::vector<GemmVariant<float>> hopper_variants() {
   // Slabs of rows, blocks to a cluster, stages; then the share of peak.
   return {
-      hopper<Bf16x3, HopperTiling{2, 2, 3}>(0.72),
-      hopper<Bf16x3, HopperTiling{1, 1, 4}>(0.67),
-      hopper<Fp16x2, HopperTiling{2, 2, 4}>(0.63),
-      hopper<Fp16x2, HopperTiling{1, 1, 6}>(0.57),
+      hopper<Bf16x3, HopperTiling{2, 2, 3}>(0.8),
+      hopper<Bf16x3, HopperTiling{1, 1, 4}>(0.78),
+      hopper<Fp16x2, HopperTiling{2, 2, 4}>(0.72),
+      hopper<Fp16x2, HopperTiling{1, 1, 6}>(0.68),
   };
 }
 
