@@ -35,7 +35,7 @@ std::vector<GemmVariant<T>> rivals() {
             rival<T, Fp64Warp, Tiling{128, 128, 32, 32, 64, 3, 1, 32}>(),
             rival<T, Fp64Warp, Tiling{64, 128, 16, 32, 64, 3, 2, 16}>(),
             rival<T, Fp64Warp, Tiling{64, 64, 32, 32, 16, 3, 2, 32}>(),
-            rival<T, Fp64Warp, Tiling{64, 32, 16, 32, 16, 4, 4, 16}>()};
+            rival<T, Fp64Warp, Tiling{96, 96, 16, 48, 48, 3, 2, 16}>()};
   }
 }
 

@@ -62,6 +62,7 @@ struct Problem {
   T beta = 0;
   Fill fill = Fill::full;
   int slices = 1;
+  int whole = 0;
   Layout a_layout = {};
   Layout b_layout = {};
   Layout c_layout = {};
@@ -76,7 +77,7 @@ Dense<T> solve(const GemmVariant<T>& variant, const Problem<T>& p) {
   runtime::Gpu& gpu = engine_of(ctx).gpu();
   const runtime::DeviceScope scope(gpu.device);
   const auto stated = kernels::product(p.alpha, a.matrix(), b.matrix(), p.beta, c.matrix(), p.fill);
-  EXPECT_TRUE(kernels::gemm(gpu.queue, variant, stated, p.slices));
+  EXPECT_TRUE(kernels::gemm(gpu.queue, variant, stated, p.slices, p.whole));
   return c.read();
 }
 
@@ -198,6 +199,22 @@ TEST_P(GemmCore, InSlicesOfK) {
       auto p = random_problem<T>(random, 21, 19, k);
       p.slices = variant.splits() ? 1 : slices;
       p.fill = slices == 3 ? Fill::lower : Fill::full;
+      EXPECT_TRUE(keeps_promise(variant, p)) << summary(p);
+    }
+  });
+}
+
+TEST_P(GemmCore, WithOnlyTheLastTilesInSlices) {
+  with_variant([]<typename T>(const GemmVariant<T>& variant) {
+    if (variant.splits()) {
+      GTEST_SKIP() << "split arithmetic takes one slice";
+    }
+    Random random(6);
+    for (const Fill fill : {Fill::full, Fill::upper}) {
+      auto p = random_problem<T>(random, variant.rows + 3, variant.rows + 5, 40);
+      p.slices = 2;
+      p.whole = 1;
+      p.fill = fill;
       EXPECT_TRUE(keeps_promise(variant, p)) << summary(p);
     }
   });

@@ -44,14 +44,14 @@ bool run_with_workspace(Queue& queue, Product<T> p) {
   const std::size_t left_bytes = packed_bytes(*plan.variant, p.left, p.right.rows);
   const std::size_t right_bytes = packed_bytes(*plan.variant, p.right, p.left.rows);
   if (left_bytes + right_bytes == 0) {
-    return kernels::gemm(queue, *plan.variant, p, plan.slices);
+    return kernels::gemm(queue, *plan.variant, p, plan.slices, plan.whole);
   }
   const runtime::Scratch scratch(queue, left_bytes + right_bytes, runtime::Scratch::IfAvailable{});
   if (scratch) {
     p.left = pack(queue, p.left, scratch.as<T>(), left_bytes);
     p.right = pack(queue, p.right, scratch.as<T>(left_bytes), right_bytes);
   }
-  return kernels::gemm(queue, *plan.variant, p, plan.slices);
+  return kernels::gemm(queue, *plan.variant, p, plan.slices, plan.whole);
 }
 
 }  // namespace
@@ -70,7 +70,7 @@ void gemm(Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c, Fill fil
   const Product<T> product = kernels::product(alpha, a, b, beta, c, fill);
   if (!run_with_workspace(queue, product)) {
     plan_gemm(queue.device, queue.math, product, Workspace::none)
-        .variant->launch(queue, product, 1, 0);
+        .variant->launch(queue, product, {});
   }
 }
 

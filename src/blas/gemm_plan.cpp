@@ -1,7 +1,8 @@
 #include "blas/gemm_plan.hpp"
 
 #include <algorithm>
-#include <cmath>
+
+#include "kernels/gemm/tile_map.hpp"
 
 namespace hyla::blas {
 namespace {
@@ -10,10 +11,14 @@ using kernels::Arithmetic;
 using kernels::GemmVariant;
 using kernels::Product;
 
-// Fixed costs, measured on an H100.
-constexpr double reduce_seconds = 4e-6;  // adding up slices
-constexpr double split_seconds = 6e-6;   // the launches round a split main loop
-constexpr double tile_seconds = 1.5e-6;  // filling the pipeline, and the epilogue's latency
+// Fitted to an H100's times for every kernel and slice count, from n = 384 to 2560.
+constexpr double tile_seconds = 1.8e-6;    // filling the pipeline, and the epilogue's latency
+constexpr double reduce_seconds = 3e-6;    // launching the sum of the slices
+constexpr double split_seconds = 4.3e-6;   // the launches round a split main loop
+constexpr double epilogue_accesses = 0.3;  // for each entry, in units of a value's time in memory
+constexpr double reduce_accesses = 1.2;
+constexpr double split_accesses = 2.5;
+constexpr Index shallowest_slice = 64;
 
 template <typename T>
 double peak(const runtime::Device& device, Arithmetic arithmetic) {
@@ -42,46 +47,61 @@ bool permitted(const GemmVariant<T>& variant, Math math, const Product<T>& p, Wo
          p.depth() >= shallowest;
 }
 
+/// The times of one kernel on one product.
 template <typename T>
-double tile_count(const GemmVariant<T>& variant, const Product<T>& p) {
-  Index tiles = ceil_div(p.c.rows, variant.rows) * ceil_div(p.c.cols, variant.cols);
-  if (p.fill != Fill::full) {
-    const Index side = std::max(variant.rows, variant.cols);
-    const Index steps = ceil_div(std::min(p.c.rows, p.c.cols), side);
-    const Index skipped = steps * (steps - 1) / 2 * (side * side / (variant.rows * variant.cols));
-    tiles = std::max(tiles - skipped, steps);
-  }
-  return static_cast<double>(tiles * p.c.count);
-}
+class Estimator {
+ public:
+  Estimator(const runtime::Device& device, const GemmVariant<T>& variant, const Product<T>& p)
+      : tiles(kernels::TileMap(p.c.rows, p.c.cols, p.fill, variant.rows, variant.cols).size() *
+              p.c.count),
+        variant_(variant),
+        product_(p),
+        processors_(device.multiprocessors),
+        value_seconds_(sizeof(T) / device.memory_bytes_per_second),
+        tile_size_(variant.rows * variant.cols),
+        depth_seconds_(2 * tile_size_ * device.multiprocessors /
+                       (peak<T>(device, variant.arithmetic) * variant.efficiency)) {}
 
-template <typename T>
-double estimate(const runtime::Device& device, const GemmVariant<T>& variant, const Product<T>& p,
-                double tiles, int slices) {
-  // The busiest multiprocessor sets the time. It needs two warps a scheduler to hide latency.
-  const double queued = std::ceil(tiles * slices / device.multiprocessors);
-  const double warps = std::min<double>(queued, variant.blocks) * variant.warps;
-  const double busy = warps >= 8 ? 1 : 0.9 * std::min(warps / 4, 1.0);
-  const double rate = peak<T>(device, variant.arithmetic) * variant.efficiency * busy;
-  const auto depth = static_cast<double>(kernels::slice_depth(p.depth(), slices));
-  const double tile_flops = 2 * depth * variant.rows * variant.cols;
-  double seconds = queued * tile_flops * device.multiprocessors / rate;
+  /// The busiest multiprocessor sets the time.
+  [[nodiscard]] double seconds(Index slices, Index whole) const {
+    const Index parts = (tiles - whole) * slices;
+    const Index depth =
+        whole / processors_ * product_.depth() +
+        ceil_div(parts, processors_) * kernels::slice_depth(product_.depth(), slices);
+    const auto queued = static_cast<double>(ceil_div(whole + parts, processors_));
+    const double room = variant_.blocks;
 
-  // A tile's start and its epilogue leave the multiprocessor idle, unless other blocks fill in.
-  const double value_seconds = sizeof(T) / device.memory_bytes_per_second;
-  const double idle =
-      tile_seconds + 0.5 * variant.rows * variant.cols * value_seconds * device.multiprocessors;
-  seconds += idle * (1 + (queued - 1) / (variant.blocks * variant.blocks));
+    // Fewer warps hide less latency, which matters more between FMAs than between long MMAs.
+    const double exposure = variant_.arithmetic == Arithmetic::fma ? 1.35 : 0.33;
+    const double slowdown = 1 + exposure * (1 / std::min(queued, room) - 1 / room) / variant_.warps;
+    double total = static_cast<double>(depth) * depth_seconds_ * slowdown;
 
-  if (slices > 1) {
-    const double sums = tiles * slices * variant.rows * variant.cols;
-    seconds += reduce_seconds + 2 * sums * value_seconds;
+    // A tile's start and its epilogue leave the multiprocessor idle, unless other blocks fill in.
+    const double idle =
+        tile_seconds + epilogue_accesses * tile_size_ * value_seconds_ * processors_;
+    total += idle * (1 + (queued - 1) / (room * room));
+
+    if (slices > 1) {
+      const double sums = static_cast<double>(parts) * tile_size_;
+      total += reduce_seconds + reduce_accesses * sums * value_seconds_;
+    }
+    if (variant_.splits()) {
+      const Index values = (product_.c.rows + product_.c.cols) * product_.depth();
+      total += split_seconds + split_accesses * static_cast<double>(values) * value_seconds_;
+    }
+    return total;
   }
-  if (variant.splits()) {
-    const auto values = static_cast<double>((p.c.rows + p.c.cols) * p.depth());
-    seconds += split_seconds + 2.5 * values * value_seconds;
-  }
-  return seconds;
-}
+
+  const Index tiles;
+
+ private:
+  const GemmVariant<T>& variant_;
+  const Product<T>& product_;
+  int processors_;
+  double value_seconds_;
+  double tile_size_;
+  double depth_seconds_;  // for one tile and one column of k
+};
 
 }  // namespace
 
@@ -93,23 +113,27 @@ GemmPlan<T> plan_gemm(const runtime::Device& device, Math math, const Product<T>
     if (!permitted(variant, math, product, workspace) || !variant.runs_on(device)) {
       continue;
     }
-    const double tiles = tile_count(variant, product);
-    const auto consider = [&](int slices) {
-      const double seconds = estimate(device, variant, product, tiles, slices);
+    const Estimator<T> estimator(device, variant, product);
+    const auto consider = [&](Index slices, Index whole) {
+      const double seconds = estimator.seconds(slices, whole);
       if (best.variant == nullptr || seconds < best.seconds) {
-        best = {&variant, slices, seconds};
+        best = {&variant, static_cast<int>(slices), static_cast<int>(whole), seconds};
       }
     };
-    consider(1);
-    if (workspace == Workspace::none || variant.splits()) {
+    consider(1, 0);
+
+    // The last, partial wave may be sliced; but not part of a batch, whose members should round
+    // alike.
+    const Index last_wave = estimator.tiles % device.multiprocessors;
+    const Index whole = estimator.tiles - last_wave;
+    if (workspace == Workspace::none || variant.splits() || last_wave == 0 ||
+        (whole > 0 && product.c.count > 1)) {
       continue;
     }
-    // Slices are worth trying in the numbers that just fill one, two, ... blocks a multiprocessor.
-    for (int blocks = 1; blocks <= std::max(variant.blocks, 4); ++blocks) {
-      const int slices = static_cast<int>(std::min(blocks * device.multiprocessors / tiles,
-                                                   static_cast<double>(product.depth()) / 64));
-      if (slices > 1) {
-        consider(slices);
+    for (Index waves = 1; waves <= 4; ++waves) {
+      const Index filling = waves * device.multiprocessors / last_wave;
+      if (const Index slices = std::min(filling, product.depth() / shallowest_slice); slices > 1) {
+        consider(slices, whole);
       }
     }
   }

@@ -9,6 +9,7 @@ template <typename T>
 struct GemmPlan {
   const kernels::GemmVariant<T>* variant = nullptr;
   int slices = 1;
+  int whole = 0;       // tiles that come before the sliced ones
   double seconds = 0;  // as estimated
 };
 

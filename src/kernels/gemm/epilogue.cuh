@@ -64,13 +64,14 @@ __device__ __forceinline__ int clamp_to_int(Index value) {
   return static_cast<int>(value < -far ? -far : value > far ? far : value);
 }
 
-/// Writes the warp tile whose corner is (row, col) of `c`, the member of C that this block owns.
+/// Writes the warp tile whose corner is (row, col) of a member of C.
 template <typename T, typename Accumulator>
-__device__ __forceinline__ void store_tile(Accumulator& sum, const Product<T>& p, T* c, Index row,
-                                           Index col) {
+__device__ __forceinline__ void store_tile(Accumulator& sum, const Product<T>& p, Index member,
+                                           Index row, Index col) {
   constexpr int height = Accumulator::row_offset(Accumulator::runs);
   constexpr int width = Accumulator::col_offset(Accumulator::cols);
   constexpr int run = Accumulator::run;
+  T* const c = p.c.member(member).data;
   const Index ld = p.c.col_step;
   const bool whole = row + height <= p.c.rows && col + width <= p.c.cols &&
                      covers(p.fill, row, col + width - 1) && covers(p.fill, row + height - 1, col);
@@ -96,10 +97,21 @@ __device__ __forceinline__ void store_tile(Accumulator& sum, const Product<T>& p
   });
 }
 
+/// Writes alpha times a warp's sums to aligned workspace.
+///
+/// Multiplying here also keeps the sums out of the wide stores. Those would pin neighbouring sums
+/// to neighbouring registers, and then half the main loop's FMAs meet a register-bank conflict.
+template <typename T, typename Accumulator>
+__device__ __forceinline__ void store_sums(Accumulator& sum, T alpha, T* corner, int ld) {
+  const int lane = static_cast<int>(threadIdx.x) % warp_size;
+  T* const first = corner + Accumulator::first_col(lane) * ld + Accumulator::first_row(lane);
+  update<Accumulator::run>(sum, alpha, T{0}, first, ld, [](int, int) { return true; });
+}
+
 /// Asks L2 for the Rows×Cols tile of C that the epilogue will read, a line to a thread in turn.
 template <int Rows, int Cols, typename T>
-__device__ __forceinline__ void prefetch_tile(const Product<T>& p, const T* c, Index row, Index col,
-                                              int thread, int threads) {
+__device__ __forceinline__ void prefetch_tile(const Product<T>& p, Index member, Index row,
+                                              Index col, int thread, int threads) {
   constexpr int line = 128 / sizeof(T);
   if (p.beta == 0) {
     return;
@@ -109,7 +121,7 @@ __device__ __forceinline__ void prefetch_tile(const Product<T>& p, const T* c, I
     const Index i = row + id % (Rows / line) * line;
     const Index j = col + id / (Rows / line);
     if (i < p.c.rows && j < p.c.cols) {
-      ptx::prefetch(c + j * p.c.col_step + i);
+      ptx::prefetch(p.c.member(member).data + j * p.c.col_step + i);
     }
   }
 }

@@ -40,6 +40,19 @@ Product<T> product(T alpha, In<T> a, In<T> b, T beta, Matrix<T> c, Fill fill = F
 /// The unit that multiplies.
 enum class Arithmetic { fma, fp64_tensor, bf16_split, fp16_split };
 
+/// Split-k, for tiles too few to fill the GPU: all of a small product's, or a large one's last
+/// wave. The first `whole` tiles have a block each. Each of the `tiles` after them has `count`
+/// blocks, which take `depth` of k apiece and leave alpha times their sums in `sums`, a tile to a
+/// block.
+template <typename T>
+struct Slices {
+  int whole = 0;
+  int tiles = 0;
+  int count = 0;
+  int depth = 0;
+  T* sums = nullptr;
+};
+
 struct KernelResources {
   int registers;
   std::size_t shared_bytes;
@@ -59,9 +72,8 @@ struct GemmVariant {
   double efficiency;
   bool (*runs_on)(const runtime::Device&);
   KernelResources (*resources)(const runtime::Device&);
-  /// Cuts k into at most `slices` and writes slice s to C + s * `slice_stride`. Returns false,
-  /// having written nothing, if it needs workspace that cannot be had.
-  bool (*launch)(runtime::Queue&, const Product<T>&, int slices, Index slice_stride);
+  /// Returns false, having written nothing, if it needs workspace that cannot be had.
+  bool (*launch)(runtime::Queue&, const Product<T>&, const Slices<T>&);
 
   [[nodiscard]] bool splits() const {
     return arithmetic == Arithmetic::bf16_split || arithmetic == Arithmetic::fp16_split;
@@ -77,16 +89,16 @@ template <>
 std::span<const GemmVariant<double>> gemm_variants();
 
 /// The length of each slice but the last, when `depth` is cut into at most `slices`.
-HYLA_ANYWHERE constexpr Index slice_depth(Index depth, int slices) {
+HYLA_ANYWHERE constexpr Index slice_depth(Index depth, Index slices) {
   constexpr int deepest_step = 32;
   return round_up(ceil_div(depth, slices), deepest_step);
 }
 
-/// Solves the product with one kernel. With several `slices`, blocks share out k and their sums are
-/// added in order. Split arithmetic takes a single matrix and a single slice. Returns false, having
-/// written nothing, if workspace cannot be had.
+/// Solves the product with one kernel. With several `slices`, every tile after the first `whole` is
+/// shared out along k, and its sums are added in order. Split arithmetic takes a single matrix and
+/// a single slice. Returns false, having written nothing, if workspace cannot be had.
 template <typename T>
 [[nodiscard]] bool gemm(runtime::Queue& queue, const GemmVariant<T>& variant,
-                        const Product<T>& product, int slices = 1);
+                        const Product<T>& product, int slices = 1, int whole = 0);
 
 }  // namespace hyla::kernels

@@ -35,7 +35,6 @@ template <typename T, template <typename, int, int> typename WarpKind, Tiling Sh
 struct Pipelined {
   using Value = T;
   using Warp = WarpKind<T, Shape.warp_rows, Shape.warp_cols>;
-  using Map = TileMap<Shape.rows, Shape.cols>;
   template <Along Source>
   using Left = Stage<T, Shape.rows, Shape.depth, Warp::staged(Source)>;
   template <Along Source>
@@ -67,8 +66,8 @@ struct Assignment {
   Matrix<const T> right;
   Index row;
   Index col;
-  Index first_k;
-  Index depth;
+  int first_k;
+  int depth;
   int warp_row;
   int warp_col;
 };
@@ -91,7 +90,7 @@ __device__ __forceinline__ void main_loop(Accumulator& sum, const Assignment<T>&
   // Past the end the loaders write zeros and read nothing, which keeps the loop free of branches.
   typename Config::template LeftLoader<L, Wide> left_loader(work.left, work.row, work.first_k);
   typename Config::template RightLoader<R, Wide> right_loader(work.right, work.col, work.first_k);
-  int unloaded = static_cast<int>(work.depth);
+  int unloaded = work.depth;
   int filling = 0;
   const auto fill_next_stage = [&] {
     left_loader.load_next(ring + filling, unloaded);
@@ -142,17 +141,20 @@ __device__ __forceinline__ void main_loop(Accumulator& sum, const Assignment<T>&
   ptx::wait_for_copies<0>();
 }
 
-/// blockIdx.x is a tile of a batch member, and blockIdx.y a slice of k.
+/// A block for each tile of each member, and then, if there are `slices`, a block for each of
+/// those.
 template <typename Config, Along L, Along R>
 __global__ void __launch_bounds__(Config::threads, Config::blocks)
-    pipelined_kernel(Product<typename Config::Value> p, typename Config::Map map, Index slice,
-                     Index slice_stride) {
-  const unsigned tiles = map.size();
-  const Index member = blockIdx.x / tiles;
-  const auto [row, col] = map[static_cast<int>(blockIdx.x % tiles)];
-  const Index first_k = blockIdx.y * slice;
-  const Index depth = p.depth() - first_k < slice ? p.depth() - first_k : slice;
-  auto* const c = p.c.data + member * p.c.stride + blockIdx.y * slice_stride;
+    pipelined_kernel(Product<typename Config::Value> p, TileMap map,
+                     Slices<typename Config::Value> slices) {
+  const int part = static_cast<int>(blockIdx.x) - slices.whole;
+  const bool sliced = slices.count > 0 && part >= 0;
+  const int tile = sliced ? slices.whole + part % slices.tiles : static_cast<int>(blockIdx.x);
+  const Index member = tile / map.size();
+  const auto [row, col] = map[tile % map.size()];
+  const int first_k = sliced ? part / slices.tiles * slices.depth : 0;
+  const int rest = static_cast<int>(p.depth()) - first_k;
+  const int depth = sliced ? min(rest, slices.depth) : rest;
 
   const int thread = static_cast<int>(threadIdx.x);
   constexpr int warps_down = Config::rows / Config::warp_rows;
@@ -163,7 +165,7 @@ __global__ void __launch_bounds__(Config::threads, Config::blocks)
   if (p.only_if != nullptr && *p.only_if == 0) {
     return;
   }
-  prefetch_tile<Config::rows, Config::cols>(p, c, row, col, thread, Config::threads);
+  prefetch_tile<Config::rows, Config::cols>(p, member, row, col, thread, Config::threads);
   typename Config::Warp::Accumulator sum;
   const Assignment<typename Config::Value> work{
       p.left.member(member), p.right.member(member), row, col, first_k, depth, warp_row, warp_col};
@@ -173,36 +175,40 @@ __global__ void __launch_bounds__(Config::threads, Config::blocks)
   } else {
     main_loop<Config, L, R, false>(sum, work);
   }
-  store_tile(sum, p, c, row + warp_row, col + warp_col);
+  if (sliced) {
+    auto* const sums = slices.sums + Index{part} * Config::rows * Config::cols;
+    store_sums(sum, p.alpha, sums + warp_col * Config::rows + warp_row, Config::rows);
+  } else {
+    store_tile(sum, p, member, row + warp_row, col + warp_col);
+  }
 }
 
 template <typename Config, Along L, Along R, typename T>
-bool launch_layout(runtime::Queue& queue, const Product<T>& p, int slices, Index slice_stride) {
-  const typename Config::Map map(p.c.rows, p.c.cols, p.fill);
-  const Index slice = slice_depth(p.depth(), slices);
+bool launch_layout(runtime::Queue& queue, const Product<T>& p, const Slices<T>& slices) {
+  const TileMap map(p.c.rows, p.c.cols, p.fill, Config::rows, Config::cols);
   const Index most_members = std::numeric_limits<int>::max() / map.size();
   for (Index first = 0; first < p.c.count; first += most_members) {
     Product<T> part = p;
     part.left.data += first * p.left.stride;
     part.right.data += first * p.right.stride;
     part.c.data += first * p.c.stride;
-    const dim3 grid(map.size() * std::min(most_members, p.c.count - first),
-                    ceil_div(p.depth(), slice));
+    const Index tiles = map.size() * std::min(most_members, p.c.count - first);
+    const dim3 grid(slices.count > 0 ? slices.whole + slices.tiles * slices.count : tiles);
     runtime::launch<pipelined_kernel<Config, L, R>>(
         queue, {grid, Config::threads, Config::template shared_bytes<L, R>, /*early=*/true}, part,
-        map, slice, slice_stride);
+        map, slices);
   }
   return true;
 }
 
 template <typename Config, typename T>
-bool launch_any_layout(runtime::Queue& queue, const Product<T>& p, int slices, Index slice_stride) {
+bool launch_any_layout(runtime::Queue& queue, const Product<T>& p, const Slices<T>& slices) {
   using enum Along;
   constexpr std::array launchers{
       launch_layout<Config, rows, rows, T>, launch_layout<Config, rows, depth, T>,
       launch_layout<Config, depth, rows, T>, launch_layout<Config, depth, depth, T>};
   const int layout = (p.left.row_step == 1 ? 0 : 2) + (p.right.row_step == 1 ? 0 : 1);
-  return launchers[layout](queue, p, slices, slice_stride);
+  return launchers[layout](queue, p, slices);
 }
 
 /// The table entry for a configuration. Its resources are those of an untransposed gemm.

@@ -1,6 +1,7 @@
 // Ordered split-k: each slice of k leaves its sum in workspace, and a second kernel adds them up.
 #include "kernels/gemm/accumulator.cuh"
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/gemm/tile_map.hpp"
 #include "ptx/grid.cuh"
 #include "ptx/shared.cuh"
 #include "runtime/launch.cuh"
@@ -8,32 +9,52 @@
 namespace hyla::kernels {
 namespace {
 
+constexpr std::size_t piece_bytes = 16;
 constexpr int threads = 256;
 
-/// blockDim.x neighbouring entries a block. Each of blockDim.y groups adds every blockDim.y-th
-/// slice, and the first group then adds the groups, so the order is fixed.
+/// blockIdx.x is a sliced tile, and blockIdx.y a run of blockDim.x pieces of its columns. Each of
+/// blockDim.y groups adds every blockDim.y-th slice, and the first group then adds the groups, so
+/// the order is fixed.
 template <typename T>
-__global__ void add_slices(Product<T> p, const T* sums, int slices, Index entries) {
-  T* const partial = ptx::shared_memory<T>();
-  const Index entry = Index{blockIdx.x} * blockDim.x + threadIdx.x;
-  const Index row = entry % p.c.rows;
-  const Index col = entry / p.c.rows % p.c.cols;
-  const bool wanted = entry < entries && covers(p.fill, row, col);
+__global__ void add_slices(Product<T> p, TileMap map, Slices<T> slices, int tile_rows,
+                           int tile_size) {
+  constexpr int run = piece_bytes / sizeof(T);
+  using Piece = Run<T, run>;
+  const int tile = slices.whole + static_cast<int>(blockIdx.x);
+  const int entry = static_cast<int>(blockIdx.y * blockDim.x + threadIdx.x) * run;
+  const TileMap::Corner corner = map[tile % map.size()];
+  const Index row = corner.row + entry % tile_rows;
+  const Index col = corner.col + entry / tile_rows;
+  const bool wanted = entry < tile_size && row < p.c.rows && col < p.c.cols;
   ptx::wait_for_earlier_kernels();
 
-  T sum = 0;
-#pragma unroll 8
-  for (Index slice = threadIdx.y; wanted && slice < slices; slice += blockDim.y) {
-    sum += sums[slice * entries + entry];
-  }
-  partial[threadIdx.y * blockDim.x + threadIdx.x] = sum;
-  __syncthreads();
-  if (wanted && threadIdx.y == 0) {
-    for (unsigned group = 1; group < blockDim.y; ++group) {
-      sum += partial[group * blockDim.x + threadIdx.x];
+  Piece sum{};
+  const auto add = [&sum](const Piece piece) {
+#pragma unroll
+    for (int i = 0; i < run; ++i) {
+      sum.values[i] += piece.values[i];
     }
-    T& c = p.c.member(entry / (p.c.rows * p.c.cols))(row, col);
-    c = p.beta == 0 ? p.alpha * sum : p.alpha * sum + p.beta * c;
+  };
+#pragma unroll 4
+  for (Index slice = threadIdx.y; wanted && slice < slices.count; slice += blockDim.y) {
+    const T* const part = slices.sums + (slice * slices.tiles + blockIdx.x) * tile_size;
+    add(*reinterpret_cast<const Piece*>(part + entry));
+  }
+  Piece* const groups = ptx::shared_memory<Piece>() + threadIdx.x;
+  groups[threadIdx.y * blockDim.x] = sum;
+  __syncthreads();
+  if (!wanted || threadIdx.y != 0) {
+    return;
+  }
+  for (unsigned group = 1; group < blockDim.y; ++group) {
+    add(groups[group * blockDim.x]);
+  }
+#pragma unroll
+  for (int i = 0; i < run; ++i) {
+    if (row + i < p.c.rows && covers(p.fill, row + i, col)) {
+      T& c = p.c.member(tile / map.size())(row + i, col);
+      c = p.beta == 0 ? sum.values[i] : sum.values[i] + p.beta * c;
+    }
   }
 }
 
@@ -41,30 +62,34 @@ __global__ void add_slices(Product<T> p, const T* sums, int slices, Index entrie
 
 template <typename T>
 bool gemm(runtime::Queue& queue, const GemmVariant<T>& variant, const Product<T>& product,
-          int slices) {
-  slices = static_cast<int>(ceil_div(product.depth(), slice_depth(product.depth(), slices)));
-  if (slices == 1) {
-    return variant.launch(queue, product, 1, 0);
+          int slices, int whole) {
+  const Index depth = slice_depth(product.depth(), slices);
+  if (depth >= product.depth()) {
+    return variant.launch(queue, product, {});
   }
-  const Matrix<T> c = product.c;
-  const Index entries = c.rows * c.cols * c.count;
-  const runtime::Scratch sums(queue, sizeof(T) * entries * slices, runtime::Scratch::IfAvailable{});
+  const TileMap map(product.c.rows, product.c.cols, product.fill, variant.rows, variant.cols);
+  const int tile_size = variant.rows * variant.cols;
+  Slices<T> cut{.whole = whole,
+                .tiles = static_cast<int>(map.size() * product.c.count) - whole,
+                .count = static_cast<int>(ceil_div(product.depth(), depth)),
+                .depth = static_cast<int>(depth)};
+  const runtime::Scratch sums(queue, sizeof(T) * tile_size * cut.tiles * cut.count,
+                              runtime::Scratch::IfAvailable{});
   if (!sums) {
     return false;
   }
-  const Matrix<T> first_sum{sums.as<T>(), c.rows, c.cols, 1, c.rows, c.rows * c.cols, c.count};
-  variant.launch(queue, {1, product.left, product.right, 0, first_sum, product.fill}, slices,
-                 entries);
+  cut.sums = sums.as<T>();
+  variant.launch(queue, product, cut);
 
-  const unsigned groups = slices > 16 ? threads / warp_size : 1;
+  const unsigned groups = cut.count > 16 ? 16 : 1;
   const dim3 block(threads / groups, groups);
-  const dim3 grid(ceil_div(entries, block.x));
-  runtime::launch<add_slices<T>>(queue, {grid, block, sizeof(T[threads]), /*early=*/true}, product,
-                                 sums.as<const T>(), slices, entries);
+  const dim3 grid(cut.tiles, ceil_div(sizeof(T) * tile_size, block.x * piece_bytes));
+  runtime::launch<add_slices<T>>(queue, {grid, block, threads * piece_bytes, /*early=*/true},
+                                 product, map, cut, variant.rows, tile_size);
   return true;
 }
 
-template bool gemm(runtime::Queue&, const GemmVariant<float>&, const Product<float>&, int);
-template bool gemm(runtime::Queue&, const GemmVariant<double>&, const Product<double>&, int);
+template bool gemm(runtime::Queue&, const GemmVariant<float>&, const Product<float>&, int, int);
+template bool gemm(runtime::Queue&, const GemmVariant<double>&, const Product<double>&, int, int);
 
 }  // namespace hyla::kernels

@@ -11,12 +11,13 @@ template <>
 std::span<const GemmVariant<double>> gemm_variants() {
   // Block tile, warp tile, stages, blocks to a multiprocessor, unroll; then the share of peak.
   static const auto* const table = new std::vector{
-      pipelined<double, Fp64Warp, Tiling{128, 128, 16, 64, 32, 4, 1, 16}>(0.95),
-      pipelined<double, Fp64Warp, Tiling{128, 64, 16, 32, 64, 3, 2, 16}>(0.9),
-      pipelined<double, Fp64Warp, Tiling{64, 64, 16, 32, 32, 3, 3, 16}>(0.85),
-      pipelined<double, Fp64Warp, Tiling{96, 48, 16, 24, 48, 3, 3, 16}>(0.83),
-      pipelined<double, Fp64Warp, Tiling{128, 32, 16, 32, 32, 3, 3, 16}>(0.76),
-      pipelined<double, Fp64Warp, Tiling{32, 32, 32, 16, 16, 3, 4, 32}>(0.49),
+      pipelined<double, Fp64Warp, Tiling{128, 128, 16, 64, 32, 4, 1, 16}>(0.96),
+      pipelined<double, Fp64Warp, Tiling{128, 64, 16, 32, 64, 3, 2, 16}>(0.895),
+      pipelined<double, Fp64Warp, Tiling{64, 64, 16, 32, 32, 3, 3, 16}>(0.86),
+      pipelined<double, Fp64Warp, Tiling{96, 48, 16, 24, 48, 3, 3, 16}>(0.86),
+      pipelined<double, Fp64Warp, Tiling{128, 32, 16, 32, 32, 3, 3, 16}>(0.79),
+      pipelined<double, Fp64Warp, Tiling{64, 32, 16, 32, 16, 4, 4, 16}>(0.65),
+      pipelined<double, Fp64Warp, Tiling{32, 32, 32, 16, 16, 3, 4, 32}>(0.48),
       pipelined<double, FmaWarp, Tiling{64, 64, 8, 32, 32, 3, 3, 8}>(0.68),
   };
   return *table;

@@ -15,10 +15,10 @@ std::vector<GemmVariant<float>> make_table() {
   // Block tile, warp tile, stages, blocks to a multiprocessor, unroll; then the share of peak. The
   // first also takes over from a split that meets a value it cannot carry.
   std::vector table{
-      pipelined<float, FmaWarp, Tiling{128, 128, 16, 64, 32, 4, 2, 16}>(0.79),
-      pipelined<float, FmaWarp, Tiling{64, 64, 16, 32, 32, 3, 4, 16}>(0.71),
-      pipelined<float, FmaWarp, Tiling{128, 32, 16, 32, 32, 3, 4, 16}>(0.70),
-      pipelined<float, FmaWarp, Tiling{32, 32, 32, 32, 16, 3, 8, 16}>(0.53),
+      pipelined<float, FmaWarp, Tiling{128, 128, 16, 64, 32, 4, 2, 16}>(0.76),
+      pipelined<float, FmaWarp, Tiling{64, 64, 16, 32, 32, 3, 4, 16}>(0.64),
+      pipelined<float, FmaWarp, Tiling{128, 32, 16, 32, 32, 3, 4, 16}>(0.65),
+      pipelined<float, FmaWarp, Tiling{32, 32, 32, 32, 16, 3, 8, 16}>(0.45),
   };
   std::ranges::copy(split::portable_variants(), std::back_inserter(table));
 #ifndef HYLA_SIMULATED_DEVICE

@@ -5,12 +5,12 @@
 
 namespace hyla::kernels {
 
-/// Numbers the Rows×Cols tiles that meet the `fill` part of a matrix, and no others.
+/// Numbers the tiles that meet the `fill` part of a matrix, and no others. One side of a tile is a
+/// power of two times the other.
 ///
 /// Tiles run along the rows of strips a few columns wide, so that blocks working at the same time
 /// share operands in L2. In a lower triangle each strip starts with a staircase, taken a column at
 /// a time. An upper triangle is the lower triangle of the transpose.
-template <int Rows, int Cols>
 class TileMap {
  public:
   struct Corner {
@@ -18,11 +18,12 @@ class TileMap {
     Index col;
   };
 
-  TileMap(Index rows, Index cols, Fill fill) : transposed_(fill == Fill::upper) {
+  TileMap(Index rows, Index cols, Fill fill, int tile_rows, int tile_cols)
+      : tile_rows_(tile_rows), tile_cols_(tile_cols), transposed_(fill == Fill::upper) {
     const Index length = transposed_ ? cols : rows;
     const Index width = transposed_ ? rows : cols;
-    const int tile_length = transposed_ ? Cols : Rows;
-    const int tile_width = transposed_ ? Rows : Cols;
+    const int tile_length = transposed_ ? tile_cols : tile_rows;
+    const int tile_width = transposed_ ? tile_rows : tile_cols;
     const bool triangle = fill != Fill::full;
     down_ = static_cast<int>(ceil_div(length, tile_length));
     across_ = static_cast<int>(ceil_div(triangle && length < width ? length : width, tile_width));
@@ -72,9 +73,12 @@ class TileMap {
   }
 
   [[nodiscard]] HYLA_ANYWHERE Corner corner(Index down, Index across) const {
-    return transposed_ ? Corner{across * Rows, down * Cols} : Corner{down * Rows, across * Cols};
+    return transposed_ ? Corner{across * tile_rows_, down * tile_cols_}
+                       : Corner{down * tile_rows_, across * tile_cols_};
   }
 
+  int tile_rows_;
+  int tile_cols_;
   bool transposed_;
   int down_;
   int across_;

@@ -129,7 +129,7 @@ __device__ __forceinline__ void finish(Accumulator& sum, const Product<float>& p
       }
     }
   }
-  store_tile(sum, p, p.c.data, row, col);
+  store_tile(sum, p, 0, row, col);
 }
 
 }  // namespace hyla::kernels::split

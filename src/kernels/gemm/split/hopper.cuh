@@ -43,7 +43,6 @@ struct Hopper {
   static constexpr int stages = Shape.stages;
   static constexpr int rows = slabs * slab_rows;
   static constexpr int threads = warpgroup + consumers;
-  using Map = TileMap<rows, cluster * slab_rows>;
 
   struct Stage {
     unsigned char left[slabs][slab_bytes<Format>];
@@ -74,7 +73,7 @@ __device__ __forceinline__ int warpgroup_index() {
 
 /// Calls visit(row, col) for this block's tiles.
 template <typename Config, typename Visit>
-__device__ __forceinline__ void for_each_tile(const typename Config::Map& map, Visit visit) {
+__device__ __forceinline__ void for_each_tile(const TileMap& map, Visit visit) {
   for (int id = blockIdx.x / Config::cluster; id < map.size(); id += gridDim.x / Config::cluster) {
     const auto [row, col] = map[id];
     visit(row, col + blockIdx.x % Config::cluster * slab_rows);
@@ -83,7 +82,7 @@ __device__ __forceinline__ void for_each_tile(const typename Config::Map& map, V
 
 template <typename Config>
 __device__ __forceinline__ void produce(typename Config::Shared& shared, const Operands& operands,
-                                        const typename Config::Map& map) {
+                                        const TileMap& map) {
   using Format = typename Config::Format;
   constexpr int bytes = slab_bytes<Format>;
   RingPosition<Config::stages> at;
@@ -125,7 +124,7 @@ __device__ __forceinline__ void multiply_slab(
 
 template <typename Config>
 __device__ __forceinline__ void consume(typename Config::Shared& shared, const Product<float>& p,
-                                        const Operands& operands, const typename Config::Map& map) {
+                                        const Operands& operands, const TileMap& map) {
   using Format = typename Config::Format;
   const int thread = static_cast<int>(threadIdx.x) - warpgroup;
   const int lane = thread % warp_size;
@@ -139,7 +138,7 @@ __device__ __forceinline__ void consume(typename Config::Shared& shared, const P
   const ptx::Descriptor first_stage(shared.ring[0].left, core_bytes, band_bytes);
   RingPosition<Config::stages> at;
   for_each_tile<Config>(map, [&](Index row, Index col) {
-    prefetch_tile<Config::rows, slab_rows>(p, p.c.data, row, col, thread, consumers);
+    prefetch_tile<Config::rows, slab_rows>(p, 0, row, col, thread, consumers);
     MmaAccumulator<float, Config::rows, 16> sum;
     float partial[16][4] = {};
     for (int k = 0; k < operands.slabs_deep; ++k, at.advance()) {
@@ -176,7 +175,7 @@ __device__ __forceinline__ void consume(typename Config::Shared& shared, const P
 
 template <typename Config>
 __global__ void __launch_bounds__(Config::threads, 1)
-    hopper_kernel(Product<float> p, Operands operands, typename Config::Map map) {
+    hopper_kernel(Product<float> p, Operands operands, TileMap map) {
   auto& shared = *ptx::shared_memory<typename Config::Shared>();
   if (threadIdx.x < Config::stages) {
     shared.full[threadIdx.x].init(1);
@@ -205,7 +204,7 @@ __global__ void __launch_bounds__(Config::threads, 1)
 
 template <typename Config>
 void hopper_main_loop(runtime::Queue& queue, const Product<float>& p, const Operands& operands) {
-  const typename Config::Map map(p.c.rows, p.c.cols, p.fill);
+  const TileMap map(p.c.rows, p.c.cols, p.fill, Config::rows, Config::cluster * slab_rows);
   const int resident = queue.device.multiprocessors / Config::cluster;
   const int clusters = queue.yielding ? map.size() : std::min(map.size(), resident);
   const runtime::Launch shape{.grid = static_cast<unsigned>(clusters * Config::cluster),

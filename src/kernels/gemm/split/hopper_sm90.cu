@@ -6,8 +6,8 @@ namespace hyla::kernels::split {
 std::vector<GemmVariant<float>> hopper_variants() {
   // Slabs of rows, blocks to a cluster, stages; then the share of peak.
   return {
-      hopper<Bf16x3, HopperTiling{2, 2, 3}>(0.8),
-      hopper<Bf16x3, HopperTiling{1, 1, 4}>(0.78),
+      hopper<Bf16x3, HopperTiling{2, 2, 3}>(0.82),
+      hopper<Bf16x3, HopperTiling{1, 1, 4}>(0.79),
       hopper<Fp16x2, HopperTiling{2, 2, 4}>(0.72),
       hopper<Fp16x2, HopperTiling{1, 1, 6}>(0.68),
   };

@@ -260,7 +260,7 @@ bool multiply(runtime::Queue& queue, const Product<float>& product, MainLoop mai
         operands);
     main_loop(queue, panel, operands);
     panel.only_if = operands.rejected;
-    ieee_variant(queue.device).launch(queue, panel, 1, 0);
+    ieee_variant(queue.device).launch(queue, panel, {});
   });
   return true;
 }

@@ -16,8 +16,8 @@ bool multiply(runtime::Queue& queue, const Product<float>& product, MainLoop mai
 
 /// A GemmVariant's `launch`.
 template <typename Format, MainLoop Loop>
-bool launch(runtime::Queue& queue, const Product<float>& product, int /*slices*/,
-            Index /*slice_stride*/) {
+bool launch(runtime::Queue& queue, const Product<float>& product,
+            const Slices<float>& /*never_any*/) {
   return multiply<Format>(queue, product, Loop);
 }
 

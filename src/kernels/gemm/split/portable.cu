@@ -22,7 +22,6 @@ constexpr int warp_cols = 32;
 constexpr int warps_down = slab_rows / warp_rows;
 constexpr int threads = warps_down * slab_rows / warp_cols * warp_size;
 
-using Map = TileMap<slab_rows, slab_rows>;
 using Accumulator = MmaAccumulator<float, warp_rows, warp_cols>;
 
 template <typename Format>
@@ -77,9 +76,9 @@ __device__ __forceinline__ void multiply_stage(Accumulator& sum, const Stage<For
 
 template <typename Format>
 __global__ void __launch_bounds__(threads)
-    portable_kernel(Product<float> p, Operands operands, Map map) {
+    portable_kernel(Product<float> p, Operands operands, TileMap map) {
   auto* const stages = ptx::shared_memory<Stage<Format>>();
-  const Map::Corner tile = map[static_cast<int>(blockIdx.x)];
+  const TileMap::Corner tile = map[static_cast<int>(blockIdx.x)];
   const int warp = static_cast<int>(threadIdx.x) / warp_size;
   const int warp_row = warp % warps_down * warp_rows;
   const int warp_col = warp / warps_down * warp_cols;
@@ -108,7 +107,7 @@ __global__ void __launch_bounds__(threads)
 
 template <typename Format>
 void portable_main_loop(runtime::Queue& queue, const Product<float>& p, const Operands& operands) {
-  const Map map(p.c.rows, p.c.cols, p.fill);
+  const TileMap map(p.c.rows, p.c.cols, p.fill, slab_rows, slab_rows);
   runtime::launch<portable_kernel<Format>>(
       queue, {dim3(map.size()), threads, sizeof(Stage<Format>[2]), /*early=*/true}, p, operands,
       map);
