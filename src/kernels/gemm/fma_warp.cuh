@@ -41,12 +41,12 @@ struct FmaWarp {
     /// Back and forth, so that each FMA shares an operand with the one before and finds it in the
     /// register reuse cache.
     __device__ __forceinline__ void multiply_into(Accumulator& sum) const {
-      constexpr int rows = Accumulator::runs * run;
+      constexpr int cols = Accumulator::cols;
 #pragma unroll
-      for (int j = 0; j < Accumulator::cols; ++j) {
+      for (int i = 0; i < Accumulator::runs * run; ++i) {
 #pragma unroll
-        for (int visit = 0; visit < rows; ++visit) {
-          const int i = j % 2 == 0 ? visit : rows - 1 - visit;
+        for (int visit = 0; visit < cols; ++visit) {
+          const int j = i % 2 == 0 ? visit : cols - 1 - visit;
           sum.values[j][i] =
               fma(left[i / run].values[i % run], right[j / run].values[j % run], sum.values[j][i]);
         }
