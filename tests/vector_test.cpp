@@ -8,6 +8,8 @@
 #include <tuple>
 #include <utility>
 
+#include "blas/level2.hpp"
+#include "offload/engine.hpp"
 #include "support/support.hpp"
 
 namespace hyla::test {
@@ -369,6 +371,38 @@ TEST(VectorGraph, ReplaysOnNewDataWithTheSameBits) {
   }
   EXPECT_TRUE(refuses([&] { const Graph blocking(ctx, [&] { std::ignore = nrm2(ctx, head); }); },
                       {"nrm2", "captured"}));
+}
+
+// Below the public API, which may hand a batch to other kernels.
+TEST(VectorBatches, AreSplitAndSolvedMemberByMember) {
+  SKIP_WITHOUT_GPU();
+  Context& ctx = context();
+  runtime::Queue& queue = engine_of(ctx).gpu().queue;
+  const runtime::DeviceScope scope(queue.device);
+  Random random(21);
+  const auto pair_of = [](auto make) { return std::vector{make(), make()}; };
+  const auto wide = pair_of([&] { return random.matrix<double>(33, 4101); });
+  const auto x = pair_of([&] { return random.matrix<double>(4101, 1); });
+  const auto y = pair_of([&] { return random.matrix<double>(33, 1); });
+  const auto u = pair_of([&] { return random.triangular<double>(131, Uplo::upper, Diag::unit); });
+  const auto b = pair_of([&] { return random.matrix<double>(131, 11); });
+  for (const bool flipped : {false, true}) {
+    const auto on_gpu = [&](const std::vector<Dense<double>>& members) {
+      return Guarded<double>(ctx, Placement::device, members,
+                             {.transposed = flipped, .padding = 2});
+    };
+    auto wides = on_gpu(wide);
+    auto xs = on_gpu(x);
+    auto ys = on_gpu(y);
+    auto us = on_gpu(u);
+    auto bs = on_gpu(b);
+    blas::gemv(queue, 2.0, wides.matrix(), xs.matrix().column(0), 3.0, ys.matrix().column(0));
+    blas::trsv(queue, Uplo::upper, Diag::unit, us.matrix(), bs.matrix());
+    for (const int i : {0, 1}) {
+      EXPECT_TRUE(close(ys.read_all()[i], product(2.0, wide[i], x[i], 3.0, y[i])));
+      EXPECT_TRUE(solves(u[i].triangular(Uplo::upper, Diag::unit), bs.read_all()[i], 1.0, b[i]));
+    }
+  }
 }
 
 TEST(VectorOffsets, ReachPast32Bits) {
