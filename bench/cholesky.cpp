@@ -88,7 +88,7 @@ Extras memory_column(std::size_t bytes, Index n) {
   return {{"workspace_percent", std::round(1000 * share) / 10}};
 }
 
-/// A variant's id is its Panel. The GPU panel is the asynchronous call, like cuSOLVER's.
+/// A variant's id is its Panel.
 template <typename T>
 void potrf(Bench& bench) {
   Potrf<T, device> p(bench);
@@ -96,11 +96,8 @@ void potrf(Bench& bench) {
   std::map<const Variant*, Metered> contexts;
   p.trial.hyla = [&](const Variant& variant) {
     Context& context = contexts.try_emplace(&variant, bench).first->second.context;
-    if (const auto panel = static_cast<Panel>(variant.id); panel == Panel::gpu) {
-      hyla::potrf(context, p.uplo, p.a.next(), peer.info());
-    } else {
-      expect_success(hyla::potrf(context, p.uplo, p.a.next(), {.panel = panel}).info);
-    }
+    const PotrfOptions options{.panel = static_cast<Panel>(variant.id)};
+    expect_success(hyla::potrf(context, p.uplo, p.a.next(), options).info);
   };
   p.trial.extras = [&](const Variant& variant) {
     return memory_column<T>(contexts.at(&variant).take_peak(), p.n);
@@ -272,15 +269,14 @@ std::vector<Case> potrf_cases() {
   return cases;
 }
 
-const Register potrf_rows(
-    {.name = "potrf",
-     .about = "A = L L'; the workspace is in percent of the matrix",
-     .dimensions = "n",
-     .cases = potrf_cases(),
-     .quick = {{{16384}, "lower", {usual}}},
-     .variants = {{"", Math::ieee}, usual, {"", Math::fast}, cpu_panel, gpu_panel},
-     .in_float = potrf<float>,
-     .in_double = potrf<double>});
+const Register potrf_rows({.name = "potrf",
+                           .about = "A = L L'; the workspace is in percent of the matrix",
+                           .dimensions = "n",
+                           .cases = potrf_cases(),
+                           .quick = {{{16384}, "lower", {usual}}},
+                           .variants = {{"", Math::ieee}, usual, {"", Math::fast}, cpu_panel},
+                           .in_float = potrf<float>,
+                           .in_double = potrf<double>});
 
 const Register potri_rows({.name = "potri",
                            .about = "inv(A) from its Cholesky factor",

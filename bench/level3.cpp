@@ -126,12 +126,12 @@ const Register ladder_rows({.name = "ladder",
                             .in_float = gemm<float>});
 
 std::vector<Case> gemm_cases() {
-  std::vector<Case> cases =
-      squares(3, {256, 512, 768, 1024, 1536, 2048, 3072, 4096, 4097, 8192, 16384}, "NN",
-              {{{16384, 16384, 256}, "NN"}, {{1048576, 32, 32}, "NN"}, {{64, 64, 1048576}, "NN"}});
+  std::vector<Case> cases = squares(
+      3, {256, 384, 512, 640, 768, 896, 1024, 1280, 1536, 2048, 3072, 4096, 4097, 8192, 16384},
+      "NN", {{{16384, 16384, 256}, "NN"}, {{1048576, 32, 32}, "NN"}, {{64, 64, 1048576}, "NN"}});
   for (const Index n : {4096, 4097, 8192}) {
     for (const char* form : {"NT", "TN", "TT"}) {
-      cases.push_back({{n, n, n}, form});
+      cases.push_back({{n, n, n}, form, {{"", Math::ieee}, {"", Math::accurate}}});
     }
   }
   return cases;
@@ -169,7 +169,7 @@ const Register symm_rows({.name = "symm",
                           .about = "C = A B, A symmetric",
                           .dimensions = "mn",
                           .cases = squares(2, {8192}, "LL"),
-                          .variants = each_math(),
+                          .variants = {{"", Math::accurate}},
                           .in_float = symm<float>,
                           .in_double = symm<double>});
 
@@ -177,7 +177,7 @@ const Register syr2k_rows({.name = "syr2k",
                            .about = "C = A B' + B A', one triangle",
                            .dimensions = "nk",
                            .cases = squares(2, {8192}, "LN"),
-                           .variants = each_math(),
+                           .variants = {{"", Math::accurate}},
                            .in_float = syr2k<float>,
                            .in_double = syr2k<double>});
 
@@ -185,7 +185,7 @@ const Register trmm_rows({.name = "trmm",
                           .about = "B = A B, A triangular",
                           .dimensions = "mn",
                           .cases = squares(2, {8192}, "LLN"),
-                          .variants = each_math(),
+                          .variants = {{"", Math::accurate}},
                           .in_float = trmm<float>,
                           .in_double = trmm<double>});
 

@@ -19,6 +19,10 @@ constexpr double sample_seconds = 1e-3;
 constexpr int fewest_samples = 3;
 constexpr int most_samples = 15;
 
+/// A problem whose peer takes longer than `heavy_call` is timed under sustained load.
+constexpr double heavy_call = 0.008;
+constexpr double sustained_seconds = 0.3;
+
 /// The GPU's rest after a compute-bound contender, for each second of one of its calls.
 constexpr double rest_per_second = 10;
 constexpr double longest_rest = 0.04;
@@ -88,6 +92,9 @@ class Stopwatch {
   void one_after_another(const std::vector<Contender*>& order) const {
     for (Contender* contender : order) {
       start(*contender);
+      if (!repetitions_ && trial_.bytes == 0 && order.front()->result().seconds > heavy_call) {
+        sustain(*contender);
+      }
       while (contender->unfinished()) {
         contender->samples.push_back(sample(*contender));
       }
@@ -96,6 +103,19 @@ class Stopwatch {
         std::this_thread::sleep_for(std::chrono::duration<double>(rest));
       }
     }
+  }
+
+  /// Runs a contender until the power limiter has caught up, and keeps the last third of its
+  /// samples.
+  void sustain(Contender& contender) const {
+    std::vector<double>& samples = contender.samples;
+    const double span = samples.front() * static_cast<double>(contender.calls);
+    // The verified call counts too.
+    while (span * static_cast<double>(samples.size() + 1) < sustained_seconds) {
+      samples.push_back(sample(contender));
+    }
+    samples.erase(samples.begin(), samples.end() - ceil_div(std::ssize(samples), 3));
+    contender.samples_wanted = samples.size();
   }
 
   /// A CPU's speed drifts, so contenders alternate, forwards and then backwards.

@@ -91,8 +91,8 @@ class Figures(unittest.TestCase):
 class CommandLine(unittest.TestCase):
     def test_options_choose_rows(self):
         self.assertEqual(
-            names("--routines=gemm,potrf --sizes 8,1x2x3 --math fast --filter float.*(NT|lower)"),
-            ["gemm/float/8x8x8/NT/fast", "gemm/float/1x2x3/NT/fast", "potrf/float/8/lower/fast"],
+            names("--routines=gemm,potrf --sizes 8,1x2x3 --math fast --filter float.*(NN|lower)"),
+            ["gemm/float/8x8x8/NN/fast", "gemm/float/1x2x3/NN/fast", "potrf/float/8/lower/fast"],
         )
         self.assertEqual(names("--routines potri --precision double"), ["potri/double/8192/lower"])
         self.assertLess(set(names("")), set(names("--full")))
