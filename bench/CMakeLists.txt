@@ -1,7 +1,4 @@
 # hyla-bench: the harness, and a file for each group of rows. It loads its peers at run time.
-if(NOT HYLA_BENCH)
-  return()
-endif()
 
 find_package(benchmark REQUIRED)
 

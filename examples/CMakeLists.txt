@@ -1,8 +1,5 @@
 # Each example uses the public API alone. Its objects are kept apart from its program, so that the
 # tests can also link them with the simulated device.
-if(NOT HYLA_EXAMPLES)
-  return()
-endif()
 
 function(hyla_example name)
   add_library(${name}_objects OBJECT ${ARGN})

@@ -1,8 +1,5 @@
 # hyla-tests, once for each device and from the same objects. Files named *_sim_test.cpp use the
 # simulated device's controls, and go into its program alone.
-if(NOT HYLA_TESTS)
-  return()
-endif()
 
 find_package(GTest REQUIRED)
 find_library(HYLA_OPENBLAS openblas REQUIRED)
@@ -68,6 +65,4 @@ if(TARGET hyla_sim_static)
   hyla_test_run(sim.threads hyla-sim-tests LABELS tsan ARGUMENTS --gtest_filter=Threads.*)
 endif()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/bridge/CMakeLists.txt)
-  add_subdirectory(bridge)
-endif()
+add_subdirectory(bridge)
