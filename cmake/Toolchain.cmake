@@ -64,6 +64,10 @@ if(HYLA_CUDA)
     endif()
   endif()
   enable_language(CUDA)
+  # Or CMake prefers another toolkit's runtime that lies in a system folder.
+  if(NOT CUDAToolkit_ROOT)
+    set(CUDAToolkit_ROOT ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT})
+  endif()
   find_package(CUDAToolkit 13 REQUIRED)
   # CMake 3.25 does not know that nvcc has C++20.
   set(CMAKE_CUDA_STANDARD_DEFAULT "")
