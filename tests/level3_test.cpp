@@ -163,6 +163,29 @@ TEST_P(Level3, TrsmIsBackwardStableWhenIllConditioned) {
   });
 }
 
+TEST_P(Level3, TrsmDividesByPivotsThatHaveNoReciprocal) {
+  if (placement() == Placement::cpu) {
+    GTEST_SKIP() << "that is up to the host library";
+  }
+  typed([]<typename T>(T) {
+    const T tiny = 4 * std::numeric_limits<T>::denorm_min();
+    const T huge = std::numeric_limits<T>::max();
+    const auto a = Dense<T>::of({{tiny, 0, 0}, {1, 1, 0}, {0, 0, huge}});
+    const auto b = Dense<T>::of({{2 * tiny, 0}, {5, 1}, {huge, 0}});
+    const auto x = Dense<T>::of({{2, 0}, {3, 1}, {1, 0}});
+    EXPECT_TRUE(same(solved<T>(Side::left, Uplo::lower, Diag::non_unit, 1, a, b), x));
+    EXPECT_TRUE(same(solved<T>(Side::right, Uplo::upper, Diag::non_unit, 1, a.t(), b.t()), x.t()));
+
+    auto as = place(a);
+    auto bs = place(b);
+    in_memory(placement(), [&](auto m) {
+      trsm(ctx(), Side::left, Uplo::lower, Diag::non_unit, 1, batch(as.view(m), 0, 1),
+           batch(bs.view(m), 0, 1));
+    });
+    EXPECT_TRUE(same(bs.read(), x));
+  });
+}
+
 TEST_P(Level3, BetaOfZeroDoesNotReadTheOutput) {
   typed([]<typename T>(T) {
     const Dense<T> ones(2, 2, 1);
@@ -241,6 +264,7 @@ TEST_P(LargeLevel3, Gemm) {
   typed([]<typename T>(T) {
     check_gemm<T>(1, {1665, 1410, 1027});
     check_gemm<T>(2, {40, 24, 30001});
+    check_gemm<T>(5, {3073, 3075, 343});  // large enough for the operands to be packed
   });
 }
 

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 
+#include "kernels/pivot.cuh"
 #include "ptx/async_copy.cuh"
 #include "ptx/grid.cuh"
 #include "runtime/launch.cuh"
@@ -127,6 +128,20 @@ __device__ void substitute(const T* triangle, const T* inverses, T* sides, int p
   }
 }
 
+/// For the rare triangle with a pivot that has no reciprocal: a thread to a right-hand side.
+template <typename T>
+__device__ void substitute_by_division(const Matrix<const T>& a, T alpha, T* x) {
+#pragma unroll 1
+  for (int row = 0; row < a.rows; ++row) {
+    T rest = alpha * x[row];
+#pragma unroll 1
+    for (int col = 0; col < row; ++col) {
+      rest -= a(row, col) * x[col];
+    }
+    x[row] = rest / a(row, row);
+  }
+}
+
 template <typename T>
 __global__ void __launch_bounds__(threads, 2)
     trsm_block_kernel(Diag diag, T alpha, Matrix<const T> all_a, Matrix<T> all_b, Index groups) {
@@ -146,15 +161,19 @@ __global__ void __launch_bounds__(threads, 2)
       ptx::copy_async<sizeof(T)>(staged, entry, exists ? sizeof(T) : 0);
     });
     ptx::commit_copies();
-    if (const int i = static_cast<int>(threadIdx.x); i < height) {
-      const Index row = i - (height - a.rows);
-      inverses[i] = diag == Diag::unit || row < 0 ? T{1} : 1 / a(row, row);
+    const int thread = static_cast<int>(threadIdx.x);
+    const Index padding = height - a.rows;
+    const bool has_pivot = diag == Diag::non_unit && padding <= thread && thread < height;
+    const T pivot = has_pivot ? a(thread - padding, thread - padding) : T{1};
+    if (thread < height) {
+      inverses[thread] = 1 / pivot;
     }
     ptx::wait_for_copies<0>();
-    __syncthreads();
-
-    const int skipped = first_tile * tile;
-    substitute(triangle, inverses - skipped, sides - skipped, height + 1, alpha, first_tile);
+    if (const int skipped = first_tile * tile; __syncthreads_and(has_reciprocal(pivot)) != 0) {
+      substitute(triangle, inverses - skipped, sides - skipped, height + 1, alpha, first_tile);
+    } else if (thread < block_width<T>) {
+      substitute_by_division(a, alpha, sides + thread * (height + 1) + padding);
+    }
     __syncthreads();
     for_each_side(sides, height, b, [](const T* staged, T* entry, bool exists) {
       if (exists) {

@@ -7,6 +7,7 @@
 
 #include <bit>
 
+#include "kernels/pivot.cuh"
 #include "kernels/small/stage.cuh"
 
 namespace hyla::kernels::small {
@@ -45,7 +46,8 @@ struct Team {
   }
 };
 
-/// x = alpha L⁻¹ x, for the first column of `x`. The diagonal of `l` holds its inverses.
+/// x = alpha L⁻¹ x, for the first column of `x`. The diagonal of `l` holds the reciprocals of the
+/// pivots that have one, and those have one in turn; any other pivot stands as it is.
 template <typename T>
 __device__ void substitute(const Team& team, int order, T alpha, Staged<T> l, Staged<T> x) {
 #pragma unroll 1
@@ -73,7 +75,11 @@ __device__ void substitute(const Team& team, int order, T alpha, Staged<T> l, St
 #pragma unroll
     for (int j = 0; j < group; ++j) {
       const int column = std::min(first + j, order - 1) * l.col_step;
-      rest[j] *= l_rows[j][column];
+      if (const T pivot = l_rows[j][column]; has_reciprocal(pivot)) {
+        rest[j] *= pivot;
+      } else {
+        rest[j] /= pivot;
+      }
 #pragma unroll
       for (int i = j + 1; i < group; ++i) {
         rest[i] -= l_rows[i][column] * rest[j];
@@ -103,7 +109,7 @@ __global__ void __launch_bounds__(threads) solve_kernel(System<T> s, Runs runs) 
   for (int i = static_cast<int>(threadIdx.x); i < pivots; i += static_cast<int>(blockDim.x)) {
     const auto [member, row] = s.order.divide(i);
     T& pivot = triangles.member(member)(row, row);
-    pivot = s.by == Divide::unit_triangle ? T{1} : 1 / pivot;
+    pivot = s.by == Divide::unit_triangle ? T{1} : has_reciprocal(pivot) ? 1 / pivot : pivot;
   }
   __syncthreads();
 

@@ -11,8 +11,8 @@
 #include "kernels/vector/trsv.hpp"
 
 #include <cstdint>
-#include <limits>
 
+#include "kernels/pivot.cuh"
 #include "kernels/vector/warp.cuh"
 #include "ptx/async_copy.cuh"
 #include "ptx/shared.cuh"
@@ -146,8 +146,7 @@ __global__ void __launch_bounds__(trsv_threads, 2)
     x[r] = exists ? b(row + r, side) : T{0};
     pivots[r] = exists && diag == Diag::non_unit ? a(row + r, top + row + r) : T{1};
     inverses[r] = 1 / pivots[r];
-    constexpr T least = std::numeric_limits<T>::min();
-    invertible = invertible && fabs(pivots[r]) >= least && fabs(inverses[r]) >= least;
+    invertible = invertible && has_reciprocal(pivots[r]);
   }
   invertible = __all_sync(whole_warp, invertible) != 0;
 
