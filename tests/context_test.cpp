@@ -271,6 +271,18 @@ TEST(Graphs, GemmIsCapturedColdAndReplayedOnNewData) {
   }
 }
 
+TEST(Graphs, MemoryMayBeFreedDuringCapture) {
+  SKIP_WITHOUT_GPU();
+  Context ctx;
+  Job job = Job::narrow(ctx);
+  const Graph graph(ctx, [&] {
+    static_cast<void>(DeviceMatrix<float>(ctx, 8, 8));
+    job.run();
+  });
+  graph.launch();
+  EXPECT_TRUE(job.right());
+}
+
 TEST(Graphs, ReplaySurvivesTheWorkspaceGrowing) {
   SKIP_WITHOUT_GPU();
   Context ctx;

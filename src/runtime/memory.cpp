@@ -37,15 +37,10 @@ void charge(std::size_t bytes) {
   }
 }
 
-/// Lets this thread allocate while some stream is being captured, which is safe here: the memory
-/// is not part of the graph.
 template <typename Allocate>
 void* allocate(const char* kind, std::size_t bytes, Allocate cuda_allocate) {
-  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-  check(cudaThreadExchangeStreamCaptureMode(&mode), "relaxing stream capture");
   void* memory = nullptr;
-  const cudaError_t status = cuda_allocate(&memory);
-  check(cudaThreadExchangeStreamCaptureMode(&mode), "restoring stream capture");
+  const cudaError_t status = outside_capture([&] { return cuda_allocate(&memory); });
   check(status, ("allocating " + std::to_string(bytes) + " bytes of " + kind + " memory").c_str());
   return memory;
 }

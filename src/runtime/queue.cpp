@@ -77,7 +77,8 @@ void Scratch::borrow(std::size_t bytes) {
   }
   if (capturing_) {
     level.captured = true;
-  } else if (level.last_user && level.last_user != stream) {
+  } else {
+    // Even an equal handle may be another stream: a per-thread one, or a destroyed one's successor.
     stream.wait(level.released);
   }
   level_ = &level;
@@ -95,9 +96,8 @@ Scratch::~Scratch() {
   // The caller may switch streams, and destroy this one, before the workspace is next borrowed.
   try {
     level_->released.record(queue_.stream());
-    level_->last_user = queue_.stream();
   } catch (const GpuError&) {
-    level_->last_user.reset();  // the stream is broken, and its next use says so
+    return;  // the stream is broken, and its next use says so
   }
 }
 

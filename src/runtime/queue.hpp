@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <deque>
-#include <optional>
 #include <vector>
 
 #include "runtime/device.hpp"
@@ -41,7 +40,6 @@ class Queue {
   struct Level {
     DeviceBuffer buffer;
     bool captured = false;
-    std::optional<Stream> last_user;
     Event released;
   };
 
