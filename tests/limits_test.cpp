@@ -1,5 +1,7 @@
 // Sizes past 32-bit offsets and past the limits of a grid. The matrices are built on the GPU, and
 // have answers that can be written down.
+#include <array>
+
 #include "runtime/device.hpp"
 #include "runtime/memory.hpp"
 #include "support/support.hpp"
@@ -70,6 +72,35 @@ TEST_F(LargeLimits, MoreThanTwoBillionFloats) {
 
 TEST_F(LargeLimits, MoreThanTwoBillionDoubles) {
   check_triangle_of_ones<double>(46341, false);
+}
+
+// Split whole, these operands would pass the bound on workspace. Each is cut along another index.
+TEST_F(LargeLimits, SplitOperandsGoInPanels) {
+  Context ctx;
+  const auto wave = [](Index i) { return i * i % 1021 % 5; };
+  // Entry (i, l) is wave(i) + wave(l), made on the GPU as a product of rank two.
+  const auto operand = [&](Index rows, Index depth) {
+    const Dense<float> down(rows, 2, [&](Index i, Index j) { return j == 0 ? wave(i) : 1; });
+    const Dense<float> across(2, depth, [&](Index j, Index l) { return j == 0 ? 1 : wave(l); });
+    DeviceMatrix<float> a(ctx, rows, depth);
+    gemm(ctx, 1, uploaded(ctx, down).view(), uploaded(ctx, across).view(), 0, a.view());
+    return a;
+  };
+  for (const auto& [m, n, k] :
+       {std::array<Index, 3>{90001, 257, 2049}, {257, 90001, 2049}, {1280, 1281, 70001}}) {
+    Index sum = 0;
+    Index squares = 0;
+    for (Index l = 0; l < k; ++l) {
+      sum += wave(l);
+      squares += wave(l) * wave(l);
+    }
+    DeviceMatrix<float> c = uploaded(ctx, Dense<float>(m, n, 1));
+    gemm(ctx, 1, operand(m, k).view(), transposed(operand(n, k).view()), 3, c.view());
+    const Dense<float> expected(m, n, [&, depth = k](Index i, Index j) {
+      return 3 + depth * wave(i) * wave(j) + (wave(i) + wave(j)) * sum + squares;
+    });
+    EXPECT_TRUE(same(downloaded(ctx, c.view()), expected)) << describe(m, n, k);
+  }
 }
 
 TEST_F(LargeLimits, MoreThan65535TilesAlongOneSide) {
