@@ -30,9 +30,10 @@ bool only_scales(T alpha, Index inner, T beta, Matrix<T> c, Fill fill = Fill::fu
 }
 
 /// Whether `a` must be cut between its rows before the library's integers can describe it.
+/// Its offsets must fit too: OpenBLAS's AVX-512 kernels for small products hold them in 32 bits.
 template <typename T>
 bool too_tall(Matrix<T> a) {
-  return !fits(a.rows) || (a.rows > 1 && !fits(a.row_step));
+  return a.rows > 1 && !fits(a.rows * a.row_step);
 }
 
 template <typename T>
