@@ -122,6 +122,18 @@ __device__ __forceinline__ void multiply_slab(
   ptx::wgmma_commit();
 }
 
+/// Tells the producers that write to a stage that this warp, all of it, has finished reading there.
+template <typename Config>
+__device__ __forceinline__ void release(ptx::Barrier& empty, int lane) {
+  __syncwarp();
+  if (lane == 0) {
+    empty.arrive();
+    if constexpr (Config::cluster == 2) {
+      empty.arrive_in(static_cast<int>(~blockIdx.x % 2));
+    }
+  }
+}
+
 template <typename Config>
 __device__ __forceinline__ void consume(typename Config::Shared& shared, const Product<float>& p,
                                         const Operands& operands, const TileMap& map) {
@@ -153,12 +165,8 @@ __device__ __forceinline__ void consume(typename Config::Shared& shared, const P
         multiply_slab<Format>(partial, left.advanced(s * slab_bytes<Format>), right);
         ptx::arrive_named(other_turn, consumers);
         ptx::wgmma_wait(partial);
-        if (s == Config::slabs - 1 && lane < Config::cluster) {
-          if constexpr (Config::cluster == 1) {
-            shared.empty[at.stage].arrive();
-          } else {
-            shared.empty[at.stage].arrive_in(lane);
-          }
+        if (s == Config::slabs - 1) {
+          release<Config>(shared.empty[at.stage], lane);
         }
 #pragma unroll
         for (int i = 0; i < 16 * 4; ++i) {
