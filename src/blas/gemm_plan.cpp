@@ -130,6 +130,12 @@ GemmPlan<T> plan_gemm(const runtime::Device& device, Math math, const Product<T>
         (whole > 0 && product.c.count > 1)) {
       continue;
     }
+    // When all the blocks start at once, the long ones may land together on one multiprocessor. The
+    // FMA kernels, of which many fit there, then lose more than slicing gains.
+    if (variant.arithmetic == Arithmetic::fma && whole > 0 &&
+        whole < Index{variant.blocks} * device.multiprocessors) {
+      continue;
+    }
     for (Index waves = 1; waves <= 4; ++waves) {
       const Index filling = waves * device.multiprocessors / last_wave;
       if (const Index slices = std::min(filling, product.depth() / shallowest_slice); slices > 1) {
