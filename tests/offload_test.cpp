@@ -255,6 +255,18 @@ TEST_F(Costs, AFactorizationThatFailsEarlyTeachesNothing) {
   EXPECT_TRUE(offloads({Routine::potrf, true, 16384, 16384, 16384}, nullptr));
 }
 
+TEST_F(Costs, ABriefCloseCallIsTimedOnTheCpuFirst) {
+  const auto moves_after = [&](const offload::Call& call, double cpu_seconds) {
+    EXPECT_FALSE(offloads(call, &server));
+    for (int trial = 0; trial < 3; ++trial) {
+      model.learn(call, {16, &server}, false, cpu_seconds);
+    }
+    return offloads(call, &server);
+  };
+  EXPECT_TRUE(moves_after(dgemm(640, 640, 640), 1e-3));
+  EXPECT_FALSE(moves_after(dgemm(800, 800, 800), 0.5e-3));
+}
+
 TEST_F(Costs, MeasurementsOverruleTheFormula) {
   const auto seconds_for_calls = [&](const offload::Call& call, double cpu, double gpu) {
     double total = 0;

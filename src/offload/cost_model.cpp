@@ -14,6 +14,11 @@ constexpr double unseen_gpu_flops = 10e12;
 constexpr double gpu_efficiency = 0.75;
 /// The GPU must promise this much of a gain: a wrong move to it makes hyla slower than its absence.
 constexpr double margin = 1.2;
+/// A brief call's time on the CPU hangs on caches and threads, and the formula can be far out. So
+/// unless the GPU is clearly better, the first few of a kind stay on the CPU and are timed there.
+constexpr double brief_seconds = 10e-3;
+constexpr double clear_margin = 3;
+constexpr int cpu_trials = 3;
 
 /// What one core sustains in dgemm.
 double core_flops() {
@@ -137,7 +142,9 @@ CostModel::Estimate CostModel::estimate(const Call& call, const Machine& machine
   const double gpu = work.seconds(machine, true) * correction(work, true);
   const double gain = cpu - margin * gpu;
   if (machine.gpu != nullptr || gain <= 0) {
-    return {cpu, gpu, gain > 0};
+    const int trials = experience_[work.family].of_kind[work.size][work.shape][0].trials;
+    const bool in_doubt = cpu < brief_seconds && cpu < clear_margin * gpu && trials < cpu_trials;
+    return {cpu, gpu, gain > 0 && !in_doubt};
   }
   // A program that has made many calls worth moving will probably make more.
   return {cpu, gpu + startup_seconds, gain + forgone_seconds_ / 2 > startup_seconds};
@@ -149,6 +156,9 @@ void CostModel::learn(const Call& call, const Machine& machine, bool on_gpu, dou
   auto& sides = known.of_kind[work.size][work.shape];
   const int side = on_gpu ? 1 : 0;
   const double measured = seconds / work.seconds(machine, on_gpu);
+  if (sides[side].trials < cpu_trials) {
+    ++sides[side].trials;
+  }
   // Nothing beats the formula by this much but a factorization that stops at an early bad pivot.
   constexpr double too_good = 0.15;
   if (measured < too_good) {

@@ -41,6 +41,7 @@ class CostModel {
   struct Record {
     std::atomic<double> correction;
     std::atomic<double> latest;
+    std::atomic<int> trials;  // counted only as far as it matters
   };
   /// Each pair is for the CPU and the GPU.
   struct Experience {
