@@ -175,7 +175,8 @@ auto dsposv(LayoutOption layout, UploOption uplo, I n, I nrhs, double* pa, I lda
   const auto a = read.lower(uplo, pa, n, lda);
   const auto b = read.matrix(pb, n, nrhs, ldb);
   const auto x = read.matrix(px, n, nrhs, ldx);
-  return Call{read.valid(), is_small(n, std::max(n, nrhs), n), [=](offload::Engine& engine) {
+  // No call is small enough to pass straight on: the host reports an overflow in float as success.
+  return Call{read.valid(), false, [=](offload::Engine& engine) {
                 const MixedResult result = offload::posv_mixed(engine, a, b, x);
                 *iterations = result.iterations;
                 *info = static_cast<I>(result.info);

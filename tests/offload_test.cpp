@@ -167,6 +167,24 @@ TEST(OnTheCpu, EveryRoutineInEveryLayout) {
   }
 }
 
+TEST_F(Offloading, AMixedSolveThatOverflowsInFloatIsDoneInDouble) {
+  for (const Offload where : {Offload::never, Offload::always}) {
+    engine.offload = where;
+    for (const Index n : {1, 2}) {
+      Dense<double> a = Dense<double>::of({{1e-30, 0}, {0, 1}});
+      Dense<double> b = Dense<double>::of({{1e-30, 1e30}, {1, 1}});
+      Dense<double> x(2, 2);
+      const MixedResult result =
+          offload::posv_mixed(engine, column_major(a.data(), n, n, 2),
+                              column_major(b.data(), n, 2, 2), column_major(x.data(), n, 2, 2));
+      EXPECT_EQ(result.info, 0);
+      EXPECT_LT(result.iterations, 0);
+      EXPECT_DOUBLE_EQ(x(0, 0), 1);
+      EXPECT_DOUBLE_EQ(x(0, 1), 1e60);
+    }
+  }
+}
+
 TEST(OnTheCpu, StridesPast32BitsAreSplitOrRefused) {
   constexpr Index ld = (Index{1} << 31) + 8;
   constexpr std::size_t bytes = (ld + 2) * sizeof(float);

@@ -1,5 +1,6 @@
 #include "host/lapack.hpp"
 
+#include <cmath>
 #include <memory>
 #include <vector>
 
@@ -11,6 +12,21 @@ namespace hyla::host {
 using fortran::call;
 using fortran::ld;
 using fortran::triangle;
+
+namespace {
+
+bool all_finite(Matrix<const double> a) {
+  for (Index col = 0; col < a.cols; ++col) {
+    for (Index row = 0; row < a.rows; ++row) {
+      if (!std::isfinite(a(row, col))) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+}  // namespace
 
 template <typename T>
 Index potrf(Matrix<T> a) {
@@ -66,9 +82,10 @@ MixedResult posv_mixed(Matrix<double> a, In<double> b, Matrix<double> x) {
   MixedResult result{info.get(), iterations.get()};
   if (result.iterations < 0) {
     result.info = with_nan_pivots<double>(result.info, a.diagonal());
-  } else if (n * b.cols > 0 && __builtin_isnan(solution(0, 0))) {
-    // A NaN pivot passes both the library's float factorization and its test for convergence.
-    result = {potrf(a), -3};
+  } else if (!all_finite(solution)) {
+    // The library's test for convergence passes what a NaN pivot or an overflow in float leaves.
+    result.info = potrf(a);
+    result.iterations = result.info != 0 ? -3 : -2;
     if (result.info == 0) {
       fortran::copy(b, solution);
       potrs(a, solution);
