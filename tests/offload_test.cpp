@@ -274,15 +274,15 @@ TEST_F(Costs, AFactorizationThatFailsEarlyTeachesNothing) {
 }
 
 TEST_F(Costs, ABriefCloseCallIsTimedOnTheCpuFirst) {
-  const auto moves_after = [&](const offload::Call& call, double cpu_seconds) {
-    EXPECT_FALSE(offloads(call, &server));
+  const offload::Call call = dgemm(480, 480, 480);
+  for (const double cpu_seconds : {1e-3, 0.2e-3}) {
+    const auto fresh = std::make_unique<offload::CostModel>();
     for (int trial = 0; trial < 3; ++trial) {
-      model.learn(call, {16, &server}, false, cpu_seconds);
+      EXPECT_FALSE(fresh->estimate(call, {16, &server}).use_gpu);
+      fresh->learn(call, {16, &server}, false, cpu_seconds);
     }
-    return offloads(call, &server);
-  };
-  EXPECT_TRUE(moves_after(dgemm(640, 640, 640), 1e-3));
-  EXPECT_FALSE(moves_after(dgemm(800, 800, 800), 0.5e-3));
+    EXPECT_EQ(fresh->estimate(call, {16, &server}).use_gpu, cpu_seconds == 1e-3);
+  }
 }
 
 TEST_F(Costs, MeasurementsOverruleTheFormula) {
