@@ -275,13 +275,13 @@ TEST_F(Costs, AFactorizationThatFailsEarlyTeachesNothing) {
 
 TEST_F(Costs, ABriefCloseCallIsTimedOnTheCpuFirst) {
   const offload::Call call = dgemm(480, 480, 480);
-  for (const double cpu_seconds : {1e-3, 0.2e-3}) {
+  for (const double cpu_seconds : {0.6e-3, 0.2e-3}) {
     const auto fresh = std::make_unique<offload::CostModel>();
     for (int trial = 0; trial < 3; ++trial) {
       EXPECT_FALSE(fresh->estimate(call, {16, &server}).use_gpu);
       fresh->learn(call, {16, &server}, false, cpu_seconds);
     }
-    EXPECT_EQ(fresh->estimate(call, {16, &server}).use_gpu, cpu_seconds == 1e-3);
+    EXPECT_EQ(fresh->estimate(call, {16, &server}).use_gpu, cpu_seconds > 0.5e-3);
   }
 }
 
