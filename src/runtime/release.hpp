@@ -11,12 +11,11 @@ namespace hyla::runtime {
 template <typename Call>
 cudaError_t outside_capture(Call call) {
   cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-  if (const cudaError_t status = cudaThreadExchangeStreamCaptureMode(&mode);
-      status != cudaSuccess) {
-    return status;
+  const bool relaxed = cudaThreadExchangeStreamCaptureMode(&mode) == cudaSuccess;
+  const cudaError_t status = call();  // even on a lost GPU, where a handle must still be given up
+  if (relaxed) {
+    static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode));
   }
-  const cudaError_t status = call();
-  static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode));  // it worked a moment ago
   return status;
 }
 
