@@ -27,7 +27,7 @@ struct Descriptor {
 // D = A B, plus D if `accumulate`; 64×128×16. Each warp holds 16 rows of A and D, laid out as for
 // mma.sync, and `b` describes Bᵀ.
 #define HYLA_D4(i) "+f"(d[i][0]), "+f"(d[i][1]), "+f"(d[i][2]), "+f"(d[i][3])
-#define HYLA_D16(i) HYLA_D4(i), HYLA_D4(i + 1), HYLA_D4(i + 2), HYLA_D4(i + 3)
+#define HYLA_D16(i) HYLA_D4(i), HYLA_D4((i) + 1), HYLA_D4((i) + 2), HYLA_D4((i) + 3)
 #define HYLA_WGMMA(type)                                                                      \
   asm volatile(                                                                               \
       "{ .reg .pred keep; .reg .b64 b; setp.ne.b32 keep, %70, 0; mov.b64 b, {%68, %69};"      \

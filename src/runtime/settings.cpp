@@ -79,7 +79,8 @@ Settings parse_settings(const std::function<const char*(const char*)>& lookup,
   const auto read = [&](const char* name, auto& setting, const auto& parse, const char* good) {
     const std::string text = text_of(name);
     if (const auto value = parse(lowered(text))) {
-      setting = *value;
+      const auto parsed = *value;  // some settings are optional themselves, and some are not
+      setting = parsed;
     } else if (!text.empty()) {
       complain(std::string(name) + "=" + text + " is ignored; use " + good);
     }
