@@ -122,15 +122,13 @@ __device__ __forceinline__ void multiply_slab(
   ptx::wgmma_commit();
 }
 
-/// Tells the producers that write to a stage that this warp, all of it, has finished reading there.
+/// Tells the producers that write to a stage that this warp has finished with it. Every lane has
+/// read the right operand itself; the partner's producer writes only what the tensor cores read.
 template <typename Config>
 __device__ __forceinline__ void release(ptx::Barrier& empty, int lane) {
-  __syncwarp();
-  if (lane == 0) {
-    empty.arrive();
-    if constexpr (Config::cluster == 2) {
-      empty.arrive_in(static_cast<int>(~blockIdx.x % 2));
-    }
+  empty.arrive();
+  if (Config::cluster == 2 && lane == 0) {
+    empty.arrive_in(static_cast<int>(~blockIdx.x % 2));
   }
 }
 
@@ -187,7 +185,7 @@ __global__ void __launch_bounds__(Config::threads, 1)
   auto& shared = *ptx::shared_memory<typename Config::Shared>();
   if (threadIdx.x < Config::stages) {
     shared.full[threadIdx.x].init(1);
-    shared.empty[threadIdx.x].init(Config::cluster * consumers / warp_size);
+    shared.empty[threadIdx.x].init(consumers + (Config::cluster - 1) * consumers / warp_size);
     ptx::publish_barriers();
   }
   ptx::sync_cluster();
