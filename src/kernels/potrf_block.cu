@@ -3,7 +3,8 @@
 // The threads form a 16×16 grid that repeats over the matrix, so each owns one entry of every 16×16
 // tile in the lower triangle and all stay busy as it shrinks. Each tile column in turn is posted in
 // shared memory, factored there a row to a thread, and multiplied into the tiles to its right. Two
-// posts alternate, so nobody overwrites one that is still being read.
+// posts alternate, so nobody overwrites one that is still being read. The grid is turned to suit
+// A's layout, and all of global memory is reached through it.
 //
 // Products are summed from zero and subtracted from A's entry only when that is needed. Taking them
 // off one by one would round a large diagonal entry 127 times, and quadruple the backward error.
@@ -34,7 +35,7 @@ __device__ float inverse_root(float x) {
 }
 
 template <typename T>
-using Post = T[tile][frame * tile];  // by column, then row of the frame
+using Post = T[tile][frame * tile + 1];  // by column, then row of the frame; padded for the banks
 
 template <typename T>
 struct alignas(16) Column {
@@ -47,13 +48,14 @@ struct Shared {
   Column<T> diagonal_tiles[frame - 1][tile];  // one for each warp that factors
 };
 
-/// Factors the posted columns, which start at `first` in the frame, and writes them to `a`.
+/// Factors the posted columns, which start at `first` in the frame. L replaces them, but for its
+/// diagonal tile, which is left as the first of `diagonal_tiles`. The frame starts at column
+/// `offset` of the whole matrix.
 ///
 /// A lane owns a row. The first half of every warp factors its own copy of the diagonal tile, and
 /// the second half carries one of the tiles below along, so the warps need no barrier between them.
 template <typename T>
-__device__ __attribute__((noinline)) void factor_post(int first, Matrix<T> a, int* info,
-                                                      int offset) {
+__device__ __attribute__((noinline)) void factor_post(int first, int* info, int offset) {
   Shared<T>& shared = *ptx::shared_memory<Shared<T>>();
   Post<T>& post = shared.posts[first / tile % 2];
   const int lane = static_cast<int>(threadIdx.x);
@@ -81,48 +83,43 @@ __device__ __attribute__((noinline)) void factor_post(int first, Matrix<T> a, in
       l[c] += multiplier * column.values[c];
     }
   }
+  const T pivot = unscaled[lane].values[lane];
+  const unsigned bad = __ballot_sync(~0U, !(pivot > 0));
+  __syncwarp();
   if (is_below) {
 #pragma unroll
     for (int j = 0; j < tile; ++j) {
       post[j][row] = l[j];
     }
-  }
-
-  const int origin = frame * tile - static_cast<int>(a.rows);
-  const int end = is_below ? tile : threadIdx.y == 0 ? lane : 0;
-  T* entry = a.data + (row - origin) * a.row_step + (first - origin) * a.col_step;
+  } else if (threadIdx.y == 0) {
 #pragma unroll
-  for (int j = 0; j < tile; ++j, entry += a.col_step) {
-    if (origin - first <= j && j < end) {
-      *entry = l[j];
+    for (int j = 0; j < tile; ++j) {
+      unscaled[j].values[lane] = l[j];
     }
-  }
-  if (warp == 0) {
-    const T pivot = unscaled[lane].values[lane];
-    const unsigned bad = __ballot_sync(~0U, !(pivot > 0));
-    if (threadIdx.y == 0 && row >= origin) {
-      a(row - origin, row - origin) = pivot > 0 ? sqrt(pivot) : pivot;
-    }
-    if (threadIdx.y == 0 && lane == 0 && bad != 0 && *info == 0) {
-      *info = offset + first - origin + __ffs(static_cast<int>(bad));
+    unscaled[lane].values[lane] = pivot > 0 ? sqrt(pivot) : pivot;
+    if (lane == 0 && bad != 0 && *info == 0) {
+      *info = offset + first + __ffs(static_cast<int>(bad));
     }
   }
 }
 
 template <typename T>
 __device__ void factor(const Matrix<T>& a, int* info, int offset) {
-  Post<T>* const posts = ptx::shared_memory<Shared<T>>()->posts;
-  const int i = static_cast<int>(threadIdx.x);
-  const int j = static_cast<int>(threadIdx.y);
+  Shared<T>& shared = *ptx::shared_memory<Shared<T>>();
+  const int i = static_cast<int>(a.row_step == 1 ? threadIdx.x : threadIdx.y);
+  const int j = static_cast<int>(a.row_step == 1 ? threadIdx.y : threadIdx.x);
   const int origin = frame * tile - static_cast<int>(a.rows);
-  const T* const corner = a.data + (i - origin) * a.row_step + (j - origin) * a.col_step;
+  T* const corner = a.data + (i - origin) * a.row_step + (j - origin) * a.col_step;
+  const auto mine = [&](int r, int c) { return corner + (r * a.row_step + c * a.col_step) * tile; };
+  const auto is_stored = [&](int r, int c) {
+    return c * tile + j >= origin && (r > c || (r == c && i >= j));
+  };
 
   T entries[frame];  // of A in the next tile column, fetched while the one before is factored
   const auto fetch = [&](int c) {
 #pragma unroll
     for (int r = 0; r < frame; ++r) {
-      const bool stored = c * tile + j >= origin && (r > c || (r == c && i >= j));
-      entries[r] = stored ? corner[(r * a.row_step + c * a.col_step) * tile] : T(r == c && i == j);
+      entries[r] = is_stored(r, c) ? *mine(r, c) : T(r == c && i == j);
     }
   };
   fetch(origin / tile);
@@ -133,17 +130,23 @@ __device__ void factor(const Matrix<T>& a, int* info, int offset) {
     if (t < origin / tile) {
       continue;
     }
-    Post<T>& post = posts[t % 2];
+    Post<T>& post = shared.posts[t % 2];
 #pragma unroll
     for (int r = t; r < frame; ++r) {
       post[j][r * tile + i] = entries[r] - sums[r][t];
     }
     fetch(t + 1);
     __syncthreads();
-    if (const int warp = j / 2; warp == 0 || warp < frame - 1 - t) {
-      factor_post(t * tile, a, info, offset);
+    if (const int warp = static_cast<int>(threadIdx.y) / 2; warp == 0 || warp < frame - 1 - t) {
+      factor_post<T>(t * tile, info, offset - origin);
     }
     __syncthreads();
+#pragma unroll
+    for (int r = t; r < frame; ++r) {
+      if (is_stored(r, t)) {
+        *mine(r, t) = r == t ? shared.diagonal_tiles[0][j].values[i] : post[j][r * tile + i];
+      }
+    }
 #pragma unroll 2
     for (const T* column : post) {
 #pragma unroll
