@@ -4,6 +4,7 @@
 
 #include "blas/level2.hpp"
 #include "blas/level3.hpp"
+#include "blas/partition.hpp"
 #include "kernels/elementwise.hpp"
 
 namespace hyla::blas::batched {
@@ -58,18 +59,10 @@ void trsm(runtime::Queue& queue, Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<
     const auto by = diag == Diag::unit ? small::Divide::unit_triangle : small::Divide::triangle;
     small::solve(queue, uplo, by, alpha, a, b);
   } else if (is_better_halved(queue.device, b)) {
-    // Part 1 is solved first: the top of a lower triangle, the bottom of an upper one.
-    const Index top = split_point(b.rows);
-    const bool lower = uplo == Uplo::lower;
-    const Index at1 = lower ? 0 : top;
-    const Index at2 = lower ? top : 0;
-    const Index n1 = lower ? top : b.rows - top;
-    const Index n2 = b.rows - n1;
-    const Matrix<T> b1 = b.row_range(at1, n1);
-    const Matrix<T> b2 = b.row_range(at2, n2);
-    batched::trsm(queue, uplo, diag, alpha, a.block(at1, at1, n1, n1), b1);
-    batched::gemm(queue, T{-1}, a.block(at2, at1, n2, n1), b1, alpha, b2);
-    batched::trsm(queue, uplo, diag, T{1}, a.block(at2, at2, n2, n2), b2);
+    const auto [a11, a21, a22, b1, b2] = halve(uplo, a, b, cut_unit);
+    batched::trsm(queue, uplo, diag, alpha, a11, b1);
+    batched::gemm(queue, T{-1}, a21, b1, alpha, b2);
+    batched::trsm(queue, uplo, diag, T{1}, a22, b2);
   } else {
     blas::trsm(queue, uplo, diag, alpha, a, b);
   }

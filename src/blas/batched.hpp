@@ -44,9 +44,7 @@ bool is_small_solve(const runtime::Device& device, Matrix<T> b) {
          (b.cols <= kernels::small::sides_per_launch || is_crowded(device, b));
 }
 
-/// Where a recursion cuts a triangle, so that its parts are made of whole tiles.
-constexpr Index split_point(Index order) {
-  return round_up(order / 2, 32);
-}
+/// A recursion cuts a triangle at a multiple of this, so that its parts are made of whole tiles.
+constexpr Index cut_unit = 32;
 
 }  // namespace hyla::blas::batched

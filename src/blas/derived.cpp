@@ -63,17 +63,10 @@ void trmm(Queue& queue, Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<T> b) {
     return;
   }
   // The half of B that depends on the other half goes first, while that is still unchanged.
-  const auto [a11, a21, a12, a22] = quarter(a, kernels::trmm_block_order);
-  const auto [b1, b2] = split_rows(b, a11.rows);
-  if (uplo == Uplo::lower) {
-    trmm(queue, uplo, diag, alpha, a22, b2);
-    gemm(queue, alpha, a21, b1, T{1}, b2);
-    trmm(queue, uplo, diag, alpha, a11, b1);
-  } else {
-    trmm(queue, uplo, diag, alpha, a11, b1);
-    gemm(queue, alpha, a12, b2, T{1}, b1);
-    trmm(queue, uplo, diag, alpha, a22, b2);
-  }
+  const auto [a11, a21, a22, b1, b2] = halve(uplo, a, b, kernels::trmm_block_order);
+  trmm(queue, uplo, diag, alpha, a22, b2);
+  gemm(queue, alpha, a21, b1, T{1}, b2);
+  trmm(queue, uplo, diag, alpha, a11, b1);
 }
 
 template void symm(Queue&, Uplo, float, In<float>, In<float>, float, Matrix<float>);

@@ -7,11 +7,6 @@
 
 namespace hyla::blas {
 
-template <typename T>
-Matrix<T> as_column(Vector<T> x) {
-  return {x.data, x.size, 1, x.step, 1, x.stride, x.count};
-}
-
 /// y = alpha A x + beta y, for each member of the batch y. An A with no columns leaves y as it is.
 template <typename T>
 void gemv(runtime::Queue& queue, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y);

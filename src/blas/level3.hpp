@@ -19,6 +19,12 @@ void syrk(Queue& queue, Uplo uplo, T alpha, In<T> a, T beta, Matrix<T> c) {
   gemm(queue, alpha, a, a.t(), beta, c, fill_of(uplo));
 }
 
+/// C -= L Lᵀ on the lower trapezoid of C, which has L's rows and at most as many columns.
+template <typename T>
+void subtract_square(Queue& queue, In<T> l, Matrix<T> c) {
+  gemm(queue, T{-1}, l, l.row_range(0, c.cols).t(), T{1}, c, Fill::lower);
+}
+
 /// B = alpha A⁻¹ B. A solve from the right is this one on transposed views.
 template <typename T>
 void trsm(Queue& queue, Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<T> b);

@@ -22,4 +22,25 @@ std::array<Matrix<T>, 2> split_rows(Matrix<T> b, Index height) {
   return {b.row_range(0, height), b.from(height, 0)};
 }
 
+/// The blocks of A X = B, with A triangular, numbered in the order in which they can be solved:
+/// from the top of a lower triangle, and from the bottom of an upper one.
+template <typename T>
+struct HalvedSystem {
+  Matrix<const T> a11;
+  Matrix<const T> a21;
+  Matrix<const T> a22;
+  Matrix<T> b1;
+  Matrix<T> b2;
+};
+
+template <typename T>
+HalvedSystem<T> halve(Uplo uplo, In<T> a, Matrix<T> b, Index unit) {
+  const auto [a11, a21, a12, a22] = quarter(a, unit);
+  const auto [b1, b2] = split_rows(b, a11.rows);
+  if (uplo == Uplo::lower) {
+    return {a11, a21, a22, b1, b2};
+  }
+  return {a22, a12, a11, b2, b1};
+}
+
 }  // namespace hyla::blas

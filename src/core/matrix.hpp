@@ -129,6 +129,11 @@ HYLA_ANYWHERE Matrix<T> column_major(T* data, Index rows, Index cols, Index ld) 
   return {data, rows, cols, 1, ld};
 }
 
+template <typename T>
+Matrix<T> as_column(Vector<T> x) {
+  return {x.data, x.size, 1, x.step, 1, x.stride, x.count};
+}
+
 /// Read-only parameters that take no part in deduction, so that mutable arguments convert.
 template <typename T>
 using In = std::type_identity_t<Matrix<const T>>;

@@ -37,11 +37,6 @@ bool too_tall(Matrix<T> a) {
 }
 
 template <typename T>
-Matrix<T> as_column(Vector<T> x) {
-  return {x.data, x.size, 1, x.step, 1};
-}
-
-template <typename T>
 void triangular(const fortran::Name& name, Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<T> b) {
   if (only_scales(alpha, a.cols, T{0}, b)) {
     return;

@@ -2,7 +2,7 @@
 // and reserves room for all that it selects with a single atomic.
 #include "kernels/select.hpp"
 
-#include "kernels/vector/warp.cuh"
+#include "kernels/warp.cuh"
 #include "runtime/launch.cuh"
 
 namespace hyla::kernels {
@@ -11,7 +11,7 @@ namespace {
 constexpr int select_threads = 128;
 constexpr int words = 4;  // to a lane; with fewer, the atomics set the pace
 constexpr int word_bits = 32;
-constexpr int word_span = word_bits * warp_lanes;  // the flags behind one word of every lane
+constexpr int word_span = word_bits * warp_size;  // the flags behind one word of every lane
 
 /// Bit r tells whether the flag at `first` + 32 r is set.
 __device__ unsigned read_word(const int* flags, Index first, Index count) {
@@ -19,7 +19,7 @@ __device__ unsigned read_word(const int* flags, Index first, Index count) {
   int values[word_bits];
 #pragma unroll
   for (int bit = 0; bit < word_bits; ++bit) {
-    values[bit] = bit * warp_lanes < left ? flags[first + Index{bit} * warp_lanes] : 0;
+    values[bit] = bit * warp_size < left ? flags[first + Index{bit} * warp_size] : 0;
   }
   unsigned word = 0;
 #pragma unroll
@@ -34,14 +34,14 @@ __device__ int* write_word(unsigned word, Index first, int* positions) {
   if (__ballot_sync(whole_warp, word != 0) == 0) {
     return positions;
   }
-  const unsigned lower_lanes = (1U << threadIdx.x % warp_lanes) - 1;
+  const unsigned lower_lanes = (1U << threadIdx.x % warp_size) - 1;
   int written = 0;
 #pragma unroll 8
   for (int bit = 0; bit < word_bits; ++bit) {
     const bool mine = (word >> bit & 1U) != 0;
     const unsigned votes = __ballot_sync(whole_warp, mine);
     if (mine) {
-      positions[written + __popc(votes & lower_lanes)] = static_cast<int>(first) + bit * warp_lanes;
+      positions[written + __popc(votes & lower_lanes)] = static_cast<int>(first) + bit * warp_size;
     }
     written += __popc(votes);
   }
@@ -50,8 +50,8 @@ __device__ int* write_word(unsigned word, Index first, int* positions) {
 
 __global__ void __launch_bounds__(select_threads)
     select_kernel(const int* flags, Index count, int* positions, int* selected) {
-  const unsigned lane = threadIdx.x % warp_lanes;
-  const Index warp = (Index{blockIdx.x} * select_threads + threadIdx.x) / warp_lanes;
+  const unsigned lane = threadIdx.x % warp_size;
+  const Index warp = (Index{blockIdx.x} * select_threads + threadIdx.x) / warp_size;
   const Index first = warp * words * word_span + lane;
   unsigned chosen[words];
   int total = 0;

@@ -11,7 +11,7 @@
 
 #include <algorithm>
 
-#include "kernels/pivot.cuh"
+#include "kernels/substitution.cuh"
 #include "ptx/async_copy.cuh"
 #include "ptx/grid.cuh"
 #include "runtime/launch.cuh"
@@ -41,12 +41,6 @@ HYLA_ANYWHERE constexpr int triangle_size(int tiles) {
 template <typename T>
 constexpr std::size_t shared_bytes(int tiles) {
   return sizeof(T) * (triangle_size(tiles) + tiles * tile + block_width<T> * (tiles * tile + 1));
-}
-
-/// Whether consecutive rows are next to each other, in either direction.
-template <typename T>
-__device__ bool runs_down(const Matrix<T>& a) {
-  return a.row_step == 1 || a.row_step == -1;
 }
 
 /// Copies what lies strictly below the diagonal; the rest of each tile becomes zero.
@@ -184,13 +178,6 @@ __global__ void __launch_bounds__(threads, 2)
   }
 }
 
-template <typename T>
-Matrix<T> rows_reversed(Matrix<T> a) {
-  a.data += (a.rows - 1) * a.row_step;
-  a.row_step = -a.row_step;
-  return a;
-}
-
 }  // namespace
 
 template <typename T>
@@ -200,10 +187,7 @@ Index trsm_block_limit(const runtime::Device& device) {
 
 template <typename T>
 void trsm_block(runtime::Queue& queue, Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<T> b) {
-  if (uplo == Uplo::upper) {
-    a = rows_reversed(rows_reversed(a).t()).t();
-    b = rows_reversed(b);
-  }
+  make_lower(uplo, a, b);
   constexpr Index most_blocks = 1 << 20;
   const Index groups = ceil_div(b.cols, block_width<T>);
   const runtime::Launch shape{

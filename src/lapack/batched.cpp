@@ -1,6 +1,7 @@
 #include "lapack/batched.hpp"
 
 #include "blas/batched.hpp"
+#include "blas/partition.hpp"
 #include "kernels/small/small.hpp"
 #include "lapack/potrf.hpp"
 #include "lapack/potrs.hpp"
@@ -19,14 +20,11 @@ void factor_by_halves(runtime::Queue& queue, Matrix<T> a, int* info, int offset)
     small::potrf(queue, a, info, offset);
     return;
   }
-  const Index n1 = blas::batched::split_point(a.rows);
-  const Matrix<T> a11 = a.block(0, 0, n1, n1);
-  const Matrix<T> a21 = a.block(n1, 0, a.rows - n1, n1);
-  const Matrix<T> a22 = a.from(n1, n1);
+  const auto [a11, a21, a12, a22] = blas::quarter(a, blas::batched::cut_unit);
   factor_by_halves(queue, a11, info, offset);
   blas::batched::trsm(queue, Uplo::lower, Diag::non_unit, T{1}, a11, a21.t());
   blas::batched::syrk(queue, Uplo::lower, T{-1}, a21, T{1}, a22);
-  factor_by_halves(queue, a22, info, offset + static_cast<int>(n1));
+  factor_by_halves(queue, a22, info, offset + static_cast<int>(a11.rows));
 }
 
 }  // namespace

@@ -15,12 +15,6 @@ using runtime::Lane;
 using runtime::Queue;
 using runtime::Span;
 
-/// A -= L Lᵀ on the lower trapezoid, where L's rows are level with A's.
-template <typename T>
-void update(Queue& queue, In<T> l, Matrix<T> a) {
-  blas::gemm(queue, T{-1}, l, l.row_range(0, a.cols).t(), T{1}, a, Fill::lower);
-}
-
 /// Factors a tall panel by halving its columns. Returns false once it is known to have failed.
 template <typename T>
 bool factor_panel(Queue& queue, Matrix<T> a, Index offset,
@@ -40,7 +34,7 @@ bool factor_panel(Queue& queue, Matrix<T> a, Index offset,
   if (!factor_panel(queue, a.col_range(0, half), offset, factor_diagonal)) {
     return false;
   }
-  update(queue, a.block(half, 0, a.rows - half, half), a.from(half, half));
+  blas::subtract_square(queue, a.block(half, 0, a.rows - half, half), a.from(half, half));
   return factor_panel(queue, a.from(half, half), offset + half, factor_diagonal);
 }
 
@@ -109,10 +103,10 @@ void factor(runtime::Gpu& gpu, Matrix<T> a, Index offset, const DiagonalFactorer
     if (healthy) {  // A₂₂ -= L₂₁ L₂₁ᵀ, the next panel first
       {
         const Span span(Lane::panel, "look-ahead", gpu.urgent.stream());
-        update(gpu.urgent, l21, a22.col_range(0, next));
+        blas::subtract_square(gpu.urgent, l21, a22.col_range(0, next));
       }
       const Span span(Lane::update, "trailing update", gpu.queue.stream());
-      update(gpu.queue, l21.from(next, 0), a22.from(next, next));
+      blas::subtract_square(gpu.queue, l21.from(next, 0), a22.from(next, next));
     }
     if (!healthy || !carry_on(done)) {
       break;

@@ -16,11 +16,10 @@ namespace {
 constexpr Index fewest_good_panels = 6;
 constexpr Index narrowest_panel = 4;
 
-/// A = A − L Lᵀ on A's lower trapezoid, where L has the rows of A
 template <typename T>
 void update(runtime::Queue& queue, In<T> l, Matrix<T> a) {
   const runtime::Span span(runtime::Lane::update, "update", queue.stream());
-  blas::gemm(queue, T{-1}, l, l.row_range(0, a.cols).t(), T{1}, a, Fill::lower);
+  blas::subtract_square(queue, l, a);
 }
 
 }  // namespace

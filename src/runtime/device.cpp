@@ -38,7 +38,6 @@ Device describe(int index) {
           .multiprocessors = properties.multiProcessorCount,
           .warps_per_multiprocessor = properties.maxThreadsPerMultiProcessor / 32,
           .shared_per_block = properties.sharedMemPerBlockOptin,
-          .shared_per_multiprocessor = properties.sharedMemPerMultiprocessor,
           .l2_bytes = static_cast<std::size_t>(properties.l2CacheSize),
           .memory_bytes = properties.totalGlobalMem,
           .clock_hz = 1e3 * attribute(cudaDevAttrClockRate),

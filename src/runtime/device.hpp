@@ -13,7 +13,6 @@ struct Device {
   int multiprocessors = 0;
   int warps_per_multiprocessor = 0;
   std::size_t shared_per_block = 0;  // the most a kernel can ask for
-  std::size_t shared_per_multiprocessor = 0;
   std::size_t l2_bytes = 0;
   std::size_t memory_bytes = 0;
   double clock_hz = 0;

@@ -4,17 +4,10 @@
 // col_offset(j) columns after the thread's first entry. That is all the epilogue needs to know.
 #pragma once
 
-#include <cuda_runtime.h>
+#include "kernels/run.cuh"
+#include "kernels/warp.cuh"
 
 namespace hyla::kernels {
-
-constexpr int warp_size = 32;
-
-/// Consecutive values that move in one access.
-template <typename T, int Size>
-struct alignas(sizeof(T) * Size) Run {
-  T values[Size];
-};
 
 /// For FMA: the lanes form an 8×4 grid over a Rows×Cols warp tile and repeat in 16-byte runs, so
 /// that the warp reads either operand from one contiguous line of shared memory.

@@ -12,6 +12,8 @@
 #include <type_traits>
 
 #include "core/matrix.hpp"
+#include "kernels/run.cuh"
+#include "kernels/warp.cuh"
 #include "ptx/async_copy.cuh"
 #include "ptx/grid.cuh"
 #include "ptx/shared.cuh"
@@ -19,7 +21,6 @@
 
 namespace hyla::kernels::small {
 
-constexpr int warp_size = 32;
 constexpr int bank_bytes = 128;  // across all banks of shared memory, and in a cache line
 
 /// Division by a multiplication, exact while dividend × divisor is under 2³¹.
@@ -116,9 +117,7 @@ class Stage {
   using Value = std::remove_const_t<T>;
   static constexpr int packet_size = 16 / sizeof(T);
   static constexpr int cache_line = bank_bytes / sizeof(T);
-  struct alignas(16) Packet {
-    Value values[packet_size];
-  };
+  using Packet = kernels::Run<Value, packet_size>;
 
  public:
   /// Keeps the layout that `a` has, so that it moves in 16-byte packets wherever that is possible.

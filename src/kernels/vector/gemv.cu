@@ -13,7 +13,8 @@
 #include <bit>
 #include <cstdint>
 
-#include "kernels/vector/warp.cuh"
+#include "kernels/run.cuh"
+#include "kernels/warp.cuh"
 #include "ptx/grid.cuh"
 #include "ptx/shared.cuh"
 #include "runtime/launch.cuh"
@@ -62,9 +63,7 @@ struct Plan {
 };
 
 template <typename T>
-struct alignas(slice_bytes) Slice {
-  T at[slice_size<T>];
-};
+using Slice = Run<T, slice_size<T>>;
 
 /// Where in a block's stretch of a line this thread's entries lie.
 struct Places {
@@ -123,7 +122,7 @@ __device__ __forceinline__ void load_step(const Matrix<const T>& a, Index offset
 #pragma unroll
     for (int entry = 0; entry < slice_size<T>; ++entry) {
       const int distance = entry * places.gap;
-      slices[k].at[entry] =
+      slices[k].values[entry] =
           line(k) < lines && below(first + distance, a.rows) ? source[distance] : T{0};
     }
   }
@@ -148,14 +147,14 @@ __device__ void combine_lines(const Matrix<const T>& a, const Vector<const T>& x
     for (int k = 0; k < lines_per_thread; ++k) {
 #pragma unroll
       for (int entry = 0; entry < slice_size<T>; ++entry) {
-        sums.at[entry] += slices[k].at[entry] * weights[k];
+        sums.values[entry] += slices[k].values[entry] * weights[k];
       }
     }
   }
 #pragma unroll
   for (int entry = 0; entry < slice_size<T>; ++entry) {
     if (below(places[entry], plan.run)) {
-      shares[threadIdx.y * (plan.run + 1) + places[entry]] = sums.at[entry];
+      shares[threadIdx.y * (plan.run + 1) + places[entry]] = sums.values[entry];
     }
   }
 }
@@ -176,7 +175,7 @@ __device__ void dot_lines(const Matrix<const T>& a, const Vector<const T>& x, co
       const T weight = below(i, a.rows) ? x[i] : T{0};
 #pragma unroll
       for (int k = 0; k < lines_per_thread; ++k) {
-        sums[k] += slices[k].at[entry] * weight;
+        sums[k] += slices[k].values[entry] * weight;
       }
     }
   }
@@ -190,7 +189,7 @@ __device__ void dot_lines(const Matrix<const T>& a, const Vector<const T>& x, co
 template <typename T>
 __device__ void finish_run(const T* shares, const Plan& plan, T alpha, T beta, const Vector<T>& y) {
   const int thread = static_cast<int>(threadIdx.x + threadIdx.y * blockDim.x);
-  const int workers = plan.along * plan.across / warp_lanes * warp_lanes;
+  const int workers = plan.along * plan.across / warp_size * warp_size;
   if (thread >= workers) {
     return;
   }
@@ -269,8 +268,7 @@ void shape_block(Plan& plan, Index length, Index lines, int most_along) {
   const int line_groups = at_most(ceil_div(lines, lines_per_thread), most_threads);
   const int spare = most_threads / static_cast<int>(std::bit_ceil<unsigned>(line_groups));
   plan.along = at_most(ceil_div(length, slice_size<T>), std::max(most_along, spare));
-  plan.across =
-      std::clamp(line_groups, ceil_div(warp_lanes, plan.along), most_threads / plan.along);
+  plan.across = std::clamp(line_groups, ceil_div(warp_size, plan.along), most_threads / plan.along);
 }
 
 template <typename T>
@@ -301,7 +299,7 @@ Plan plan_for(Lines lines, const Matrix<const T>& a, int most_along) {
     plan.runs = ceil_div(alike, plan.run) * plan.alignment;
   }
   plan.group = static_cast<int>(
-      std::bit_floor<unsigned>(std::clamp(plan.along * plan.across / plan.run, 1, warp_lanes)));
+      std::bit_floor<unsigned>(std::clamp(plan.along * plan.across / plan.run, 1, warp_size)));
   return plan;
 }
 

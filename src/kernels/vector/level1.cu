@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kernels/vector/warp.cuh"
+#include "kernels/warp.cuh"
 #include "ptx/grid.cuh"
 #include "ptx/shared.cuh"
 #include "runtime/launch.cuh"
@@ -119,12 +119,12 @@ struct Norm {
 /// Leaves the block's totals with its first thread.
 template <typename T, int Bins>
 __device__ void block_sum(T (&sums)[Bins]) {
-  constexpr int warps = threads / warp_lanes;
+  constexpr int warps = threads / warp_size;
   auto* const of_warps = ptx::shared_memory<T[Bins]>();
   for (int bin = 0; bin < Bins; ++bin) {
     sums[bin] = warp_sum(sums[bin]);
-    if (threadIdx.x % warp_lanes == 0) {
-      of_warps[threadIdx.x / warp_lanes][bin] = sums[bin];
+    if (threadIdx.x % warp_size == 0) {
+      of_warps[threadIdx.x / warp_size][bin] = sums[bin];
     }
   }
   __syncthreads();
@@ -175,10 +175,8 @@ template <typename T, typename Reduction>
 void reduce(runtime::Queue& queue, const Reduction& reduction, T* result) {
   constexpr Index blocks_per_multiprocessor = 32;
   constexpr std::size_t sums_bytes = sizeof(T) * Reduction::bins;
-  const runtime::Launch lone{.grid = 1,
-                             .block = threads,
-                             .shared_bytes = sums_bytes * threads / warp_lanes,
-                             .early = true};
+  const runtime::Launch lone{
+      .grid = 1, .block = threads, .shared_bytes = sums_bytes * threads / warp_size, .early = true};
   const auto blocks = static_cast<unsigned>(std::min(
       reduction.x.size / tile<T>, queue.device.multiprocessors * blocks_per_multiprocessor));
   if (blocks <= 1) {

@@ -7,7 +7,7 @@
 #include "kernels/vector/symv.hpp"
 
 #include "kernels/vector/gemv.hpp"
-#include "kernels/vector/warp.cuh"
+#include "kernels/warp.cuh"
 #include "ptx/grid.cuh"
 #include "ptx/shared.cuh"
 #include "runtime/launch.cuh"
@@ -17,8 +17,8 @@ namespace {
 
 constexpr int symv_tile = 128;
 constexpr int symv_warps = 8;
-constexpr int symv_threads = symv_warps * warp_lanes;
-constexpr int rows_per_lane = symv_tile / warp_lanes;
+constexpr int symv_threads = symv_warps * warp_size;
+constexpr int rows_per_lane = symv_tile / warp_size;
 
 template <typename T>
 struct TileSums {
@@ -32,8 +32,8 @@ template <typename T, bool Plain>
 __device__ __forceinline__ void multiply_tile(const Matrix<const T>& a, Fill fill,
                                               const Vector<const T>& x, TileSums<T>& sums) {
   constexpr int batch = Plain ? 32 / sizeof(T) : 4;  // columns in flight
-  const int lane = static_cast<int>(threadIdx.x % warp_lanes);
-  const int warp = static_cast<int>(threadIdx.x / warp_lanes);
+  const int lane = static_cast<int>(threadIdx.x % warp_size);
+  const int warp = static_cast<int>(threadIdx.x / warp_size);
   const int rows = static_cast<int>(a.rows);
   const int cols = static_cast<int>(a.cols);
   const int above = fill == Fill::lower ? 0 : symv_tile;
@@ -45,7 +45,7 @@ __device__ __forceinline__ void multiply_tile(const Matrix<const T>& a, Fill fil
   T of_rows[rows_per_lane] = {};
 #pragma unroll
   for (int r = 0; r < rows_per_lane; ++r) {
-    const int i = lane + r * warp_lanes;
+    const int i = lane + r * warp_size;
     weights[r] = Plain || i < rows ? x[i] : T{0};
   }
 #pragma unroll 1
@@ -55,7 +55,7 @@ __device__ __forceinline__ void multiply_tile(const Matrix<const T>& a, Fill fil
     for (int c = 0; c < batch; ++c) {
 #pragma unroll
       for (int r = 0; r < rows_per_lane; ++r) {
-        const int i = lane + r * warp_lanes;
+        const int i = lane + r * warp_size;
         entries[c][r] = stored(i, first + c) ? a.data[i + (first + c) * a.col_step] : T{0};
       }
     }
@@ -65,7 +65,7 @@ __device__ __forceinline__ void multiply_tile(const Matrix<const T>& a, Fill fil
       T of_column = 0;
 #pragma unroll
       for (int r = 0; r < rows_per_lane; ++r) {
-        const int i = lane + r * warp_lanes;
+        const int i = lane + r * warp_size;
         if (stored(i, j)) {
           of_rows[r] += entries[c][r] * sums.x[j];
           if (Plain || fill == Fill::full || i != j) {
@@ -81,7 +81,7 @@ __device__ __forceinline__ void multiply_tile(const Matrix<const T>& a, Fill fil
   }
 #pragma unroll
   for (int r = 0; r < rows_per_lane; ++r) {
-    sums.of_rows[warp][lane + r * warp_lanes] = of_rows[r];
+    sums.of_rows[warp][lane + r * warp_size] = of_rows[r];
   }
 }
 

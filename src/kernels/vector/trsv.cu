@@ -12,8 +12,8 @@
 
 #include <cstdint>
 
-#include "kernels/pivot.cuh"
-#include "kernels/vector/warp.cuh"
+#include "kernels/substitution.cuh"
+#include "kernels/warp.cuh"
 #include "ptx/async_copy.cuh"
 #include "ptx/shared.cuh"
 #include "runtime/launch.cuh"
@@ -21,11 +21,11 @@
 namespace hyla::kernels {
 namespace {
 
-constexpr int strip = 2 * warp_lanes;
+constexpr int strip = 2 * warp_size;
 constexpr int quarters = 4;  // a thread multiplies a quarter of one row of each tile
 constexpr int quarter = strip / quarters;
 constexpr int trsv_threads = strip * quarters;
-constexpr int most_sides = trsv_threads / warp_lanes;
+constexpr int most_sides = trsv_threads / warp_size;
 
 /// One unknown on its way to later strips. The value is its own flag, which saves a fence and a
 /// round trip: the slot starts as zero, and holds the value's complemented bits.
@@ -62,7 +62,7 @@ struct StripMemory {
 template <typename T>
 __device__ void fetch_tile(const Matrix<const T>& rows, Index col, Index diagonal,
                            StripMemory<T>& shared) {
-  const bool lanes_down = rows.row_step == 1 || rows.row_step == -1;
+  const bool lanes_down = runs_down(rows);
   const int along = static_cast<int>(threadIdx.x % strip);
   const int across = static_cast<int>(threadIdx.x / strip);
   int i = lanes_down ? along : across;
@@ -88,7 +88,7 @@ __device__ void fetch_tile(const Matrix<const T>& rows, Index col, Index diagona
 template <int Unroll, typename T, typename Divide>
 __device__ __forceinline__ void substitute(const T (&tile)[strip][strip + 1], T (&x)[2],
                                            Divide divide) {
-  const int row = 2 * static_cast<int>(threadIdx.x % warp_lanes);
+  const int row = 2 * static_cast<int>(threadIdx.x % warp_size);
   const T link = tile[row][row + 1];
   const auto solve_pair = [&](T& first, T& second) {
     first = divide(x[0], 0);
@@ -134,8 +134,8 @@ __global__ void __launch_bounds__(trsv_threads, 2)
   fetch_tile(a, 0, top, shared);
 
   // What this thread needs for the diagonal tile.
-  const int side = thread / warp_lanes;
-  const int row = 2 * (thread % warp_lanes);
+  const int side = thread / warp_size;
+  const int row = 2 * (thread % warp_size);
   T x[2];
   T pivots[2];
   T inverses[2];
@@ -198,7 +198,7 @@ __global__ void __launch_bounds__(trsv_threads, 2)
     x[r] -= (parts[0][row + r] + parts[1][row + r]) + (parts[2][row + r] + parts[3][row + r]);
   }
   if (invertible) {
-    substitute<warp_lanes>(shared.tile, x, [&](T value, int r) { return value * inverses[r]; });
+    substitute<warp_size>(shared.tile, x, [&](T value, int r) { return value * inverses[r]; });
   } else {
     substitute<1>(shared.tile, x, [&](T value, int r) { return value / pivots[r]; });
   }
@@ -211,21 +211,11 @@ __global__ void __launch_bounds__(trsv_threads, 2)
   }
 }
 
-template <typename T>
-Matrix<T> upside_down(Matrix<T> a) {
-  a.data = &a(a.rows - 1, 0);
-  a.row_step = -a.row_step;
-  return a;
-}
-
 }  // namespace
 
 template <typename T>
 void trsv(runtime::Queue& queue, Uplo uplo, Diag diag, In<T> a, Matrix<T> b) {
-  if (uplo == Uplo::upper) {
-    a = upside_down(upside_down(a).t()).t();
-    b = upside_down(b);
-  }
+  make_lower(uplo, a, b);
   constexpr std::size_t ticket_bytes = 256;
   const Index chains = ceil_div(b.cols, most_sides) * b.count;
   const std::size_t bytes = ticket_bytes + sizeof(T) * b.rows * b.cols * b.count;

@@ -4,12 +4,12 @@
 
 namespace hyla::kernels {
 
-constexpr int warp_lanes = 32;
+constexpr int warp_size = 32;
 constexpr unsigned whole_warp = 0xffffffffU;
 
 /// Gives each lane the sum over its group of `group` neighbours, a power of two.
 template <typename T>
-__device__ __forceinline__ T warp_sum(T value, int group = warp_lanes) {
+__device__ __forceinline__ T warp_sum(T value, int group = warp_size) {
   for (int bit = 1; bit < group; bit *= 2) {
     value += __shfl_xor_sync(whole_warp, value, bit);
   }

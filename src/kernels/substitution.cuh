@@ -1,0 +1,40 @@
+// What the triangular solvers share.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <limits>
+
+#include "core/matrix.hpp"
+
+namespace hyla::kernels {
+
+/// Substitution multiplies by the reciprocals of its pivots, which keeps division off its critical
+/// path. That is sound only if pivot and reciprocal are both normal numbers; otherwise it divides.
+template <typename T>
+__device__ __forceinline__ bool has_reciprocal(T pivot) {
+  constexpr T least = std::numeric_limits<T>::min();
+  return fabs(pivot) >= least && fabs(pivot) <= 1 / least;
+}
+
+/// An upper triangle is a lower one when it and its right-hand sides are read backwards.
+template <typename T>
+void make_lower(Uplo uplo, Matrix<const T>& a, Matrix<T>& b) {
+  const auto upside_down = [](auto matrix) {
+    matrix.data = &matrix(matrix.rows - 1, 0);
+    matrix.row_step = -matrix.row_step;
+    return matrix;
+  };
+  if (uplo == Uplo::upper) {
+    a = upside_down(upside_down(a).t()).t();
+    b = upside_down(b);
+  }
+}
+
+/// Whether consecutive rows are next to each other, in either direction.
+template <typename T>
+__device__ bool runs_down(const Matrix<T>& a) {
+  return a.row_step == 1 || a.row_step == -1;
+}
+
+}  // namespace hyla::kernels
