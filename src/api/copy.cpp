@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/call.hpp"
+#include "host/copy.hpp"
 #include "kernels/elementwise.hpp"
 #include "offload/transfer.hpp"
 #include "runtime/memory.hpp"
@@ -29,23 +30,6 @@ void for_each_block(Matrix<const T> from, Matrix<T> to, Index height, Index widt
       visit(from.block(row, col, rows, cols), to.block(row, col, rows, cols));
     }
   }
-}
-
-template <typename T>
-void copy_on_host(Matrix<const T> from, Matrix<T> to) {
-  constexpr Index tile = 32;  // a transposed tile stays in the first-level cache
-  const Index height = from.row_step == 1 ? to.rows : tile;
-  for_each_block(from, to, height, tile, [](Matrix<const T> source, Matrix<T> target) {
-    for (Index col = 0; col < target.cols; ++col) {
-      if (source.row_step == 1) {
-        std::copy_n(&source(0, col), target.rows, &target(0, col));
-        continue;
-      }
-      for (Index row = 0; row < target.rows; ++row) {
-        target(row, col) = source(row, col);
-      }
-    }
-  });
 }
 
 template <typename T>
@@ -110,7 +94,7 @@ void detail::copy(Context& ctx, MatrixView<const T, From> from, MatrixView<T, To
     }
   };
   if constexpr (From == To) {
-    call.run<To>(on_gpu, [&](Engine&) { copy_on_host(source, target); });
+    call.run<To>(on_gpu, [&](Engine&) { host::copy(source, target); });
   } else {
     call.on_device(on_gpu, api::Waits::yes);
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/matrix.hpp"
+#include "host/copy.hpp"
 #include "host/library.hpp"
 
 namespace hyla::host::fortran {
@@ -114,15 +115,6 @@ T* start(Vector<T> x) {
 template <typename T>
 Index step(Vector<T> x) {
   return x.size > 1 ? x.step : 1;
-}
-
-template <typename T>
-void copy(In<T> from, Matrix<T> to) {
-  for (Index col = 0; col < to.cols; ++col) {
-    for (Index row = 0; row < to.rows; ++row) {
-      to(row, col) = from(row, col);
-    }
-  }
 }
 
 /// `a` in the layout that a routine insists on: itself, or a copy that lives in `storage`.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/blas.hpp"
+#include "host/copy.hpp"
 #include "host/fortran.hpp"
 
 namespace hyla::host {
@@ -87,12 +88,12 @@ MixedResult posv_mixed(Matrix<double> a, In<double> b, Matrix<double> x) {
     result.info = potrf(a);
     result.iterations = result.info != 0 ? -3 : -2;
     if (result.info == 0) {
-      fortran::copy(b, solution);
+      copy(b, solution);
       potrs(a, solution);
     }
   }
   if (solution.data != x.data) {
-    fortran::copy(solution, x);
+    copy(solution, x);
   }
   return result;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "host/fortran.hpp"
+#include "host/copy.hpp"
 #include "host/lapack.hpp"
 #include "lapack/posv_mixed.hpp"
 #include "lapack/potri.hpp"
@@ -90,7 +90,7 @@ MixedResult solve_mixed(Pipeline& pipeline, Matrix<double> a, In<double> b, Matr
   const std::size_t whole = footprint_of(a) + 2 * footprint_of(b);
   std::span<char> memory = reserve_for_posv(pipeline, cholesky, x, whole);
   if (memory.size() < whole) {
-    host::fortran::copy(b, x);
+    host::copy(b, x);
     return {factor_and_solve<double>(pipeline, memory, cholesky, a, x), -1};
   }
   const Matrix<double> device_a = upload_whole<double>(pipeline, memory, a, Fill::lower);
