@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "host/copy.hpp"
 #include "host/fortran.hpp"
 
 namespace hyla::host {
@@ -46,6 +47,32 @@ void triangular(const fortran::Name& name, Uplo uplo, Diag diag, T alpha, In<T> 
   call<T>(name, side, triangle(uplo, a), transposed, fortran::unit(diag), stored(b).rows,
           stored(b).cols, alpha, a.data, ld(a), b.data, ld(b));
 }
+
+/// A vector in a form that the level 2 routines take: itself, or a contiguous copy. They refuse a
+/// step of 0, and multiply length by step in their own integers.
+template <typename T>
+class Admissible {
+ public:
+  explicit Admissible(Vector<T> x) : original_(x) {
+    if (step(x) == 0 || !fits((x.size - 1) * x.step)) {
+      copy_.resize(x.size);
+      copy(as_column(x), column_major(copy_.data(), x.size, 1, x.size));
+    }
+  }
+
+  [[nodiscard]] T* data() { return copy_.empty() ? start(original_) : copy_.data(); }
+  [[nodiscard]] Index inc() const { return copy_.empty() ? step(original_) : 1; }
+
+  void write_back() const {
+    if (!copy_.empty()) {
+      copy(column_major(copy_.data(), original_.size, 1, original_.size), as_column(original_));
+    }
+  }
+
+ private:
+  Vector<T> original_;
+  std::vector<std::remove_const_t<T>> copy_;
+};
 
 /// Calls visit(x, y) on parts that the library's integers can describe.
 template <typename X, typename Y, typename Visit>
@@ -160,25 +187,33 @@ void gemv(T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y) {
     gemv(alpha, a.col_range(0, half), x.part(0, half), beta, y);
     gemv(alpha, a.from(0, half), x.part(half, x.size - half), T{1}, y);
   } else {
-    call<T>(fortran::gemv, trans(a), stored(a).rows, stored(a).cols, alpha, a.data, ld(a), start(x),
-            step(x), beta, start(y), step(y));
+    Admissible in(x);
+    call<T>(fortran::gemv, trans(a), stored(a).rows, stored(a).cols, alpha, a.data, ld(a),
+            in.data(), in.inc(), beta, start(y), step(y));
   }
 }
 
 template <typename T>
 void symv(Uplo uplo, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y) {
-  if (!only_scales(alpha, a.cols, beta, as_column(y))) {
-    call<T>(fortran::symv, triangle(uplo, a), a.rows, alpha, a.data, ld(a), start(x), step(x), beta,
-            start(y), step(y));
+  if (only_scales(alpha, a.cols, beta, as_column(y))) {
+    return;
   }
+  Admissible in(x);
+  Admissible out(y);
+  call<T>(fortran::symv, triangle(uplo, a), a.rows, alpha, a.data, ld(a), in.data(), in.inc(), beta,
+          out.data(), out.inc());
+  out.write_back();
 }
 
 template <typename T>
 void trsv(Uplo uplo, Diag diag, In<T> a, Vector<T> x) {
-  if (!a.empty()) {
-    call<T>(fortran::trsv, triangle(uplo, a), trans(a), fortran::unit(diag), a.rows, a.data, ld(a),
-            start(x), step(x));
+  if (a.empty()) {
+    return;
   }
+  Admissible out(x);
+  call<T>(fortran::trsv, triangle(uplo, a), trans(a), fortran::unit(diag), a.rows, a.data, ld(a),
+          out.data(), out.inc());
+  out.write_back();
 }
 
 template <typename T>
