@@ -6,9 +6,9 @@
 
 namespace hyla::offload {
 
-// Both sides have the same shape and layout, and may be batches. Each call first waits for the
-// engine's queue, and returns when the copy is complete. T is float, double or int. A failure
-// throws GpuError, and may leave the destination partly written.
+// Both sides are single matrices of the same shape and layout, and not empty. Each call first waits
+// for the engine's queue, and returns when the copy is complete. T is float, double or int. A
+// failure throws GpuError, and may leave the destination partly written.
 
 template <typename T>
 void upload(Engine& engine, In<T> host, Matrix<T> device);
