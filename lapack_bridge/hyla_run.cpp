@@ -38,7 +38,7 @@ Settings are environment variables:
   HYLA_DEVICE       a GPU index (default: the MPI or Slurm local rank, else 0)
   HYLA_GPU_MEMORY   the most GPU memory to use, such as 512M or 4G
   HYLA_HOST_BLAS    the CPU's BLAS library (default: OpenBLAS)
-  HYLA_HOST_LAPACK  the CPU's LAPACK library (default: OpenBLAS)
+  HYLA_HOST_LAPACK  the CPU's LAPACK library (default: the BLAS's own, else OpenBLAS)
   HYLA_LOG          summary (counts, at exit) or calls (where each ran, and why)
 
 The exit status is PROGRAM's; or 127 if it is not found, 126 if it cannot be run,

@@ -88,6 +88,5 @@ HYLA_INSTANTIATE(float, Memory::host)
 HYLA_INSTANTIATE(float, Memory::device)
 HYLA_INSTANTIATE(double, Memory::host)
 HYLA_INSTANTIATE(double, Memory::device)
-#undef HYLA_INSTANTIATE
 
 }  // namespace hyla

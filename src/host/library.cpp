@@ -163,17 +163,14 @@ std::string Library::path(Part part) const {
   return file != nullptr ? file : why_no_lapack_;
 }
 
-std::string Library::core() const {
-  return text_from(find(Part::blas, "openblas_get_corename"));
-}
-
 std::string Library::describe() const {
   const std::string config = text_from(find(Part::blas, "openblas_get_config"));
   if (config.empty()) {
     return path(Part::blas);
   }
   const std::string version = config.substr(0, config.find(' ', config.find(' ') + 1));
-  return version + " (" + core() + " kernels, " + std::to_string(threads()) +
+  const std::string core = text_from(find(Part::blas, "openblas_get_corename"));
+  return version + " (" + core + " kernels, " + std::to_string(threads()) +
          (threads() == 1 ? " thread)" : " threads)");
 }
 

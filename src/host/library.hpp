@@ -37,8 +37,6 @@ class Library {
   [[nodiscard]] Index largest_integer() const;
   /// The file that serves `part`, or why none does.
   [[nodiscard]] std::string path(Part part) const;
-  /// OpenBLAS's name for the kernels that it chose; empty for other libraries.
-  [[nodiscard]] std::string core() const;
   /// For people to read: version, kernels and threads, or just the file.
   [[nodiscard]] std::string describe() const;
   /// How many threads it computes with now, or 0 if it does not say.

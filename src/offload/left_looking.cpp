@@ -16,6 +16,12 @@ namespace {
 constexpr Index fewest_good_panels = 6;
 constexpr Index narrowest_panel = 4;
 
+/// The width of a panel where memory is no object.
+constexpr Index best_width(Index order) {
+  constexpr Index largest_small_order = 6144;
+  return order <= largest_small_order ? 512 : 1024;
+}
+
 template <typename T>
 void update(runtime::Queue& queue, In<T> l, Matrix<T> a) {
   const runtime::Span span(runtime::Lane::update, "update", queue.stream());
@@ -26,7 +32,7 @@ void update(runtime::Queue& queue, In<T> l, Matrix<T> a) {
 
 template <typename T>
 LeftLooking<T>::LeftLooking(Matrix<T> a, const PotrfOptions& options)
-    : a_(a), options_(options), width_(a.rows <= 6144 ? 512 : 1024) {}
+    : a_(a), options_(options), width_(best_width(a.rows)) {}
 
 template <typename T>
 std::size_t LeftLooking<T>::slab_bytes(Index first, Index cols, Index width) const {

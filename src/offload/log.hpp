@@ -1,4 +1,4 @@
-// HYLA_LOG: how often each routine was called on host memory, and where it ran.
+// HYLA_LOG: how often each routine was called, and where it ran.
 #pragma once
 
 #include <hyla/types.hpp>
