@@ -29,7 +29,7 @@ template <typename T, Memory M>
 void gemv(Context& ctx, Scalar<T> alpha, MatricesIn<T, M> a, VectorsIn<T, M> x, Scalar<T> beta,
           Batch<VectorView<T, M>> y) {
   Call call(ctx, "gemv");
-  const auto p = api::check_gemv<T>(call, a, x, y);
+  const auto p = api::check_gemv(call, alpha, a, x, y);
   call.run<M>([&](Gpu& gpu) { blas::batched::gemv(gpu.queue, alpha, p.a, p.x, beta, p.y); },
               [&](Engine& engine) { offload::batched::gemv(engine, alpha, p.a, p.x, beta, p.y); });
 }
@@ -47,7 +47,7 @@ template <typename T, Memory M>
 void trsm(Context& ctx, Side side, Uplo uplo, Diag diag, Scalar<T> alpha, MatricesIn<T, M> a,
           Batch<MatrixView<T, M>> b) {
   Call call(ctx, "trsm");
-  const auto p = api::check_triangular<T>(call, Routine::trsm, side, uplo, diag, a, b);
+  const auto p = api::check_triangular(call, Routine::trsm, side, uplo, diag, alpha, a, b);
   call.run<M>(
       [&](Gpu& gpu) { blas::batched::trsm(gpu.queue, p.uplo, diag, alpha, p.a, p.b); },
       [&](Engine& engine) { offload::batched::trsm(engine, p.uplo, diag, alpha, p.a, p.b); });

@@ -62,15 +62,27 @@ void Call::add(const Operand& operand) {
   operands_.at(declared_++) = operand;
 }
 
-void Call::not_in_place() const {
+void Call::refuse_sharing(bool (*share)(const Operand&, const Operand&)) const {
   for (const Operand& output : operands()) {
     for (const Operand& other : operands()) {
-      if (output.output && &other != &output && other.data == output.data && !output.empty() &&
-          !other.empty()) {
+      if (output.output && &other != &output && share(output, other)) {
         refuse(std::string(output.name) + " is written, so it cannot share its memory with " +
                other.name);
       }
     }
+  }
+}
+
+void Call::disjoint() const {
+  refuse_sharing([](const Operand& a, const Operand& b) { return a.overlaps(b); });
+}
+
+void Call::not_in_place(bool reads_inputs) const {
+  refuse_sharing([](const Operand& a, const Operand& b) {
+    return a.data == b.data && !a.empty() && !b.empty();
+  });
+  if (reads_inputs) {
+    disjoint();
   }
 }
 

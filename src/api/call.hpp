@@ -92,6 +92,17 @@ class Call {
     return a;
   }
 
+  /// A square matrix, or a batch, of which only the `uplo` triangle takes part.
+  template <typename View>
+  auto triangle(const char* name, Uplo uplo, View view, Diag diag = Diag::non_unit) {
+    enums(uplo, diag);
+    const auto a = square(name, view);
+    Operand& operand = operands_.at(declared_ - 1);
+    operand.fill = fill_of(operand.transposed ? flip(uplo) : uplo);
+    operand.diag = diag;
+    return a;
+  }
+
   /// A plain pointer to `size` elements.
   template <typename T>
   void array(const char* name, T* data, Index size, Memory memory) {
@@ -125,9 +136,12 @@ class Call {
     }
   }
 
-  /// Refuses an output that starts where another operand does, for routines that cannot work in
-  /// place.
-  void not_in_place() const;
+  /// Refuses an output that is found to share an entry with another operand.
+  void disjoint() const;
+
+  /// Refuses an output that starts where another operand does and, if the call `reads_inputs`, one
+  /// that is not disjoint.
+  void not_in_place(bool reads_inputs = true) const;
 
   /// How HYLA_LOG names the call if it runs on device views. The offload layer logs the others.
   template <typename T>
@@ -200,6 +214,7 @@ class Call {
   void check_enum(GemmKernel value) const;
 
   [[noreturn]] void refuse_shapes(const std::string& rule) const;
+  void refuse_sharing(bool (*share)(const Operand&, const Operand&)) const;
 
   [[nodiscard]] std::span<const Operand> operands() const { return {operands_.data(), declared_}; }
   Gpu& open_gpu();

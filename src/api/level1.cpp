@@ -40,8 +40,8 @@ void axpy(Context& ctx, detail::Scalar<T> alpha, detail::VectorIn<T, M> x_view,
   const auto x = call.vector("x", x_view);
   const auto y = call.vector("y", y_view);
   call.fit(x.size == y.size, "x and y must have the same size");
-  if (x.step != y.step) {
-    call.not_in_place();
+  if (x.data != y.data || x.step != y.step) {  // y += alpha y is fine
+    call.not_in_place(alpha != 0);
   }
   call.run<M>([&](Gpu& gpu) { blas::axpy(gpu.queue, alpha, x, y); },
               [&](Engine&) { host::axpy(alpha, x, y); });

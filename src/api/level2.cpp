@@ -18,7 +18,7 @@ template <typename T, Memory M>
 void gemv(Context& ctx, detail::Scalar<T> alpha, detail::MatrixIn<T, M> a_view,
           detail::VectorIn<T, M> x_view, detail::Scalar<T> beta, VectorView<T, M> y_view) {
   Call call(ctx, "gemv");
-  const auto p = api::check_gemv<T>(call, a_view, x_view, y_view);
+  const auto p = api::check_gemv(call, alpha, a_view, x_view, y_view);
   call.run<M>([&](Gpu& gpu) { blas::gemv(gpu.queue, alpha, p.a, p.x, beta, p.y); },
               [&](Engine&) { host::gemv(alpha, p.a, p.x, beta, p.y); });
 }
@@ -27,12 +27,11 @@ template <typename T, Memory M>
 void symv(Context& ctx, Uplo uplo, detail::Scalar<T> alpha, detail::MatrixIn<T, M> a_view,
           detail::VectorIn<T, M> x_view, detail::Scalar<T> beta, VectorView<T, M> y_view) {
   Call call(ctx, "symv");
-  call.enums(uplo);
-  const auto a = call.square("A", a_view);
+  const auto a = call.triangle("A", uplo, a_view);
   const auto x = call.vector("x", x_view);
   const auto y = call.vector("y", y_view);
   call.fit(x.size == a.rows && y.size == a.rows, "the sizes of x and y must match A's");
-  call.not_in_place();
+  call.not_in_place(alpha != 0);
   call.run<M>([&](Gpu& gpu) { blas::symv(gpu.queue, uplo, alpha, a, x, beta, y); },
               [&](Engine&) { host::symv(uplo, alpha, a, x, beta, y); });
 }
@@ -41,8 +40,7 @@ template <typename T, Memory M>
 void trsv(Context& ctx, Uplo uplo, Diag diag, detail::MatrixIn<T, M> a_view,
           VectorView<T, M> x_view) {
   Call call(ctx, "trsv");
-  call.enums(uplo, diag);
-  const auto a = call.square("A", a_view);
+  const auto a = call.triangle("A", uplo, a_view, diag);
   const auto x = call.vector("x", x_view);
   call.fit(x.size == a.rows, "x's size must match A's");
   call.not_in_place();

@@ -54,8 +54,8 @@ template <typename T, Memory M>
 void symm(Context& ctx, Side side, Uplo uplo, Scalar<T> alpha, MatrixIn<T, M> a, MatrixIn<T, M> b,
           Scalar<T> beta, MatrixView<T, M> c) {
   Call call(ctx, "symm");
-  call.enums(side, uplo);
-  const auto symmetric = call.square("A", a);
+  call.enums(side);
+  const auto symmetric = call.triangle("A", uplo, a);
   auto other = call.matrix("B", b);
   auto out = call.matrix("C", c);
   call.fit_side(side, symmetric.rows, other.rows, other.cols);
@@ -86,10 +86,9 @@ template <typename T, Memory M>
 void syr2k(Context& ctx, Uplo uplo, Scalar<T> alpha, MatrixIn<T, M> a, MatrixIn<T, M> b,
            Scalar<T> beta, MatrixView<T, M> c) {
   Call call(ctx, "syr2k");
-  call.enums(uplo);
   const auto left = call.matrix("A", a);
   const auto right = call.matrix("B", b);
-  const auto out = call.square("C", c);
+  const auto out = call.triangle("C", uplo, c);
   call.fit(right.rows == left.rows && right.cols == left.cols, "B must have the shape of A");
   call.fit(out.rows == left.rows, "C must have the rows of A");
   if (alpha != 0) {
@@ -104,7 +103,7 @@ template <typename T, Memory M>
 void trmm(Context& ctx, Side side, Uplo uplo, Diag diag, Scalar<T> alpha, MatrixIn<T, M> a,
           MatrixView<T, M> b) {
   Call call(ctx, "trmm");
-  const auto p = api::check_triangular<T>(call, Routine::trmm, side, uplo, diag, a, b);
+  const auto p = api::check_triangular(call, Routine::trmm, side, uplo, diag, alpha, a, b);
   call.run<M>([&](Gpu& gpu) { blas::trmm(gpu.queue, p.uplo, diag, alpha, p.a, p.b); },
               [&](Engine& engine) { offload::trmm(engine, p.uplo, diag, alpha, p.a, p.b); });
 }
@@ -113,7 +112,7 @@ template <typename T, Memory M>
 void trsm(Context& ctx, Side side, Uplo uplo, Diag diag, Scalar<T> alpha, MatrixIn<T, M> a,
           MatrixView<T, M> b) {
   Call call(ctx, "trsm");
-  const auto p = api::check_triangular<T>(call, Routine::trsm, side, uplo, diag, a, b);
+  const auto p = api::check_triangular(call, Routine::trsm, side, uplo, diag, alpha, a, b);
   call.run<M>([&](Gpu& gpu) { blas::trsm(gpu.queue, p.uplo, diag, alpha, p.a, p.b); },
               [&](Engine& engine) { offload::trsm(engine, p.uplo, diag, alpha, p.a, p.b); });
 }

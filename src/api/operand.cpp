@@ -2,6 +2,7 @@
 
 #include <hyla/views.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
@@ -49,6 +50,72 @@ Index overlap_distance(const Operand& a) {
   }
   return 0;
 }
+
+/// The addresses from `first` up to `end`.
+struct Run {
+  std::uintptr_t first;
+  std::uintptr_t end;
+
+  [[nodiscard]] bool meets(Run other) const {
+    return std::max(first, other.first) < std::min(end, other.end);
+  }
+};
+
+/// The memory that takes part in an operand's first member, as runs in rising order.
+class Runs {
+ public:
+  explicit Runs(const Operand& a)
+      : a_(a), base_(reinterpret_cast<std::uintptr_t>(a.data)), pitch_(std::abs(a.pitch)) {
+    if (a.fill == Fill::full && pitch_ <= length_) {
+      length_ += (count_ - 1) * pitch_;
+      pitch_ = length_;
+      count_ = 1;
+    }
+  }
+
+  /// From the start of the first line to the end of the last.
+  [[nodiscard]] Run hull() const { return {base_, address(count_ - 1, length_)}; }
+
+  /// Where pitches are equal, two rectangles or triangles that share anything do so in the first or
+  /// the last line of one of them.
+  [[nodiscard]] bool starts_or_ends_in(const Runs& other) const {
+    const bool unit = a_.diag == Diag::unit;  // then one of the lines is empty
+    const Index first = unit && a_.fill == Fill::upper ? 1 : 0;
+    const Index last = count_ - (unit && a_.fill == Fill::lower ? 2 : 1);
+    return first <= last && (other.meets(line(first)) || other.meets(line(last)));
+  }
+
+ private:
+  [[nodiscard]] std::uintptr_t address(Index index, Index position) const {
+    return base_ + (index * pitch_ + position) * a_.element_bytes;
+  }
+
+  [[nodiscard]] Run line(Index index) const {
+    const Index diagonal = a_.diag == Diag::unit ? 0 : 1;
+    return {address(index, a_.fill == Fill::lower ? index + 1 - diagonal : 0),
+            address(index, a_.fill == Fill::upper ? index + diagonal : length_)};
+  }
+
+  /// The loop is short: a run that reaches across a whole line meets it.
+  [[nodiscard]] bool meets(Run run) const {
+    if (!run.meets(hull())) {
+      return false;
+    }
+    const auto offset = static_cast<Index>(std::max(run.first, base_) - base_) / a_.element_bytes;
+    for (Index index = offset / pitch_; index < count_ && address(index, 0) < run.end; ++index) {
+      if (run.meets(line(index))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  const Operand& a_;
+  std::uintptr_t base_;
+  Index pitch_;
+  Index length_ = a_.line_length;
+  Index count_ = a_.lines;
+};
 
 std::string spacing(const Operand& a) {
   std::string text = a.shape();
@@ -105,6 +172,16 @@ std::optional<std::string> Operand::fault() const {
     return spacing(*this) + ", so members 0 and " + to_string(distance) + " of an output overlap";
   }
   return std::nullopt;
+}
+
+bool Operand::overlaps(const Operand& other) const {
+  if (empty() || other.empty()) {
+    return false;
+  }
+  const Runs ours(*this);
+  const Runs theirs(other);
+  return ours.hull().meets(theirs.hull()) &&
+         (ours.starts_or_ends_in(theirs) || theirs.starts_or_ends_in(ours));
 }
 
 }  // namespace api

@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "core/matrix.hpp"
+
 namespace hyla::api {
 
 /// `count` members, `stride` apart, each of `lines` contiguous runs that are `pitch` apart. A
@@ -25,6 +27,9 @@ struct Operand {
   Index count = 1;
   Index element_bytes = 1;
   bool output = false;
+  /// The entries that take part, with the lines as columns.
+  Fill fill = Fill::full;
+  Diag diag = Diag::non_unit;
 
   [[nodiscard]] bool empty() const { return line_length == 0 || lines == 0 || count == 0; }
 
@@ -33,6 +38,11 @@ struct Operand {
 
   /// What is wrong with it, if anything that can be told from the numbers alone.
   [[nodiscard]] std::optional<std::string> fault() const;
+
+  /// Whether the first members of two faultless operands are found to share an entry. This takes
+  /// constant time. It is exact for equal pitches, as the blocks of one matrix have, and if either
+  /// is a single run; otherwise it may miss an overlap, but never invents one.
+  [[nodiscard]] bool overlaps(const Operand& other) const;
 };
 
 }  // namespace hyla::api

@@ -30,9 +30,8 @@ Product<T> check_gemm(Call& call, T alpha, Input a_view, Input b_view, Output c_
 
 template <typename T, typename Input, typename Output>
 Product<T> check_syrk(Call& call, Uplo uplo, T alpha, Input a_view, Output c_view) {
-  call.enums(uplo);
   const auto a = call.matrix("A", a_view);
-  const auto c = call.square("C", c_view);
+  const auto c = call.triangle("C", uplo, c_view);
   call.fit(c.rows == a.rows, "C must have the rows of A");
   if (alpha != 0) {
     call.not_in_place();
@@ -49,13 +48,13 @@ struct VectorProduct {
 };
 
 template <typename T, typename MatrixInput, typename Input, typename Output>
-VectorProduct<T> check_gemv(Call& call, MatrixInput a_view, Input x_view, Output y_view) {
+VectorProduct<T> check_gemv(Call& call, T alpha, MatrixInput a_view, Input x_view, Output y_view) {
   const auto a = call.matrix("A", a_view);
   const auto x = call.vector("x", x_view);
   const auto y = call.vector("y", y_view);
   call.fit(x.size == a.cols, "x's size must match A's columns");
   call.fit(y.size == a.rows, "y's size must match A's rows");
-  call.not_in_place();
+  call.not_in_place(alpha != 0);
   return {a, x, y};
 }
 
@@ -70,14 +69,16 @@ struct Triangular {
 /// For trmm and trsm.
 template <typename T, typename Input, typename Output>
 Triangular<T> check_triangular(Call& call, offload::Routine routine, Side side, Uplo uplo,
-                               Diag diag, Input a_view, Output b_view) {
-  call.enums(side, uplo, diag);
-  const auto a = call.square("A", a_view);
+                               Diag diag, T alpha, Input a_view, Output b_view) {
+  call.enums(side);
+  const auto a = call.triangle("A", uplo, a_view, diag);
   const auto b = call.matrix("B", b_view);
   call.fit_side(side, a.rows, b.rows, b.cols);
   call.log_as<T>(routine, b.rows, b.cols, a.rows);
   if (diag == Diag::non_unit) {
-    call.not_in_place();
+    call.not_in_place(alpha != 0);
+  } else if (alpha != 0) {
+    call.disjoint();
   }
   return side == Side::left ? Triangular<T>{uplo, a, b} : Triangular<T>{flip(uplo), a.t(), b.t()};
 }
@@ -85,8 +86,7 @@ Triangular<T> check_triangular(Call& call, offload::Routine routine, Side side, 
 /// The view of a symmetric matrix or Cholesky factor in which the `uplo` triangle is the lower one.
 template <typename View>
 auto lower_triangle(Call& call, const char* name, Uplo uplo, View a) {
-  call.enums(uplo);
-  return as_lower(uplo, call.square(name, a));
+  return as_lower(uplo, call.triangle(name, uplo, a));
 }
 
 template <typename T, typename Input, typename Output>
