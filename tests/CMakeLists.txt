@@ -11,7 +11,10 @@ target_link_libraries(hyla_test_headers INTERFACE hyla_headers GTest::gtest)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER support EXCLUDE REGEX "/device\\.cpp$")
-add_library(hyla_test_support OBJECT ${support})
+# The Matrix Market reader is the example's, which may not be part of this build.
+set(reader matrix_market.cpp symmetric_matrix.cpp text.cpp)
+list(TRANSFORM reader PREPEND ${PROJECT_SOURCE_DIR}/examples/solve_spd/)
+add_library(hyla_test_support OBJECT ${support} ${reader})
 target_link_libraries(hyla_test_support PRIVATE hyla_test_headers)
 
 file(GLOB cases CONFIGURE_DEPENDS *.cpp)
@@ -20,6 +23,7 @@ file(GLOB simulated_cases CONFIGURE_DEPENDS *_sim_test.cpp)
 set_source_files_properties(${cases} PROPERTIES COMPILE_OPTIONS -O0)
 list(FILTER cases EXCLUDE REGEX "_sim_test\\.cpp$")
 add_library(hyla_test_cases OBJECT ${cases})
+target_include_directories(hyla_test_cases PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(hyla_test_cases PRIVATE hyla_test_headers)
 set_target_properties(hyla_test_support hyla_test_cases PROPERTIES HYLA_UNSANITIZED ON)
 

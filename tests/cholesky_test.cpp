@@ -56,7 +56,6 @@ class Cholesky : public SettingTest {
     EXPECT_TRUE(factors(form.uplo, factor, a)) << ' ' << form;
   }
 
-  /// The order of the sums differs, so the largest of many errors may differ by a small factor.
   template <typename T>
   static void check_beside_lapacke(const Dense<T>& a, const Form& form) {
     Dense<T> reference = a;
@@ -67,7 +66,7 @@ class Cholesky : public SettingTest {
     const Expected ours = factor_product(form.uplo, factor);
     const double theirs = error_ratio(a, factor_product(form.uplo, reference), fill);
     EXPECT_TRUE(close(a, ours, fill)) << ' ' << form;
-    EXPECT_LE(error_ratio(a, ours, fill), 4 * std::max(theirs, 1.0)) << form;
+    EXPECT_LE(error_ratio(a, ours, fill), bound_beside_lapacke(theirs)) << form;
   }
 
   template <typename T>

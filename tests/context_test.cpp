@@ -407,7 +407,7 @@ TEST(Threads, EachWithItsOwnContext) {
       const std::array choices{Placement::cpu, Placement::offloaded, Placement::device};
       const Placement placement = choices.at(t % placements);
       Context ctx;
-      ctx.set_offload(placement == Placement::cpu ? Offload::never : Offload::always);
+      configure(ctx, placement);
       EXPECT_TRUE(multiplies(ctx, placement, t)) << describe("thread", t, placement);
     });
   }

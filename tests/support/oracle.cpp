@@ -173,6 +173,10 @@ AssertionResult close(const Dense<T>& got, const Expected& expected, Fill fill) 
                             << bound;
 }
 
+double bound_beside_lapacke(double theirs) {
+  return 4 * std::max(theirs, 1.0);
+}
+
 template <typename T>
 AssertionResult same(const Dense<T>& got, const Dense<T>& expected, Fill fill) {
   return compare(got, expected, [&](Index i, Index j) {
@@ -201,15 +205,25 @@ AssertionResult solves(const Dense<T>& a, const Dense<T>& x, T alpha, const Dens
   return close(Dense<T>(b.rows(), b.cols()), residual) << ", in the residual";
 }
 
+// L Lᵀ is summed over panels of L that start at the diagonal, which leaves out most of the zeros
+// and two thirds of the work.
 template <typename T>
 Expected factor_product(Uplo uplo, const Dense<T>& factor) {
+  constexpr Index panel_width = 256;
   const Index n = factor.rows();
   const bool lower = uplo == Uplo::lower;
-  const Dense<double> triangle = factor.triangular(uplo).widened();
   Dense<double> square(n, n);
-  cblas_dsyrk(CblasColMajor, lower ? CblasLower : CblasUpper, lower ? CblasNoTrans : CblasTrans,
-              narrow(n), narrow(n), 1, triangle.data(), narrow(triangle.ld()), 0, square.data(),
-              narrow(square.ld()));
+  for (Index first = 0; first < n; first += panel_width) {
+    Dense<double> panel(n - first, std::min(panel_width, n - first));
+    for_each_position(panel.rows(), panel.cols(), [&](Index i, Index j) {
+      if (i >= j) {
+        panel(i, j) = lower ? factor(first + i, first + j) : factor(first + j, first + i);
+      }
+    });
+    cblas_dsyrk(CblasColMajor, lower ? CblasLower : CblasUpper, CblasNoTrans, narrow(panel.rows()),
+                narrow(panel.cols()), 1, panel.data(), narrow(panel.ld()), 1, &square(first, first),
+                narrow(square.ld()));
+  }
   const Dense<double> roots = diagonal_roots(square);
   return {std::move(square), reference_gemm(roots, roots.t()), n};
 }

@@ -33,6 +33,10 @@ template <typename T>
 testing::AssertionResult close(const Dense<T>& got, const Expected& expected,
                                Fill fill = Fill::full);
 
+/// The largest error ratio allowed where LAPACKE's is `theirs`. The order of the sums differs, so
+/// the largest of many errors may differ by a small factor.
+double bound_beside_lapacke(double theirs);
+
 /// Bit for bit the same in the `fill` part, but for the sign of a zero and the payload of a NaN.
 template <typename T>
 testing::AssertionResult same(const Dense<T>& got, const Dense<T>& expected,

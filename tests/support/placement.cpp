@@ -15,10 +15,14 @@ Context& shared_context() {
 
 }  // namespace
 
-Context& context(Placement placement, Math math) {
-  Context& ctx = shared_context();
+void configure(Context& ctx, Placement placement, Math math) {
   ctx.set_math(math);
   ctx.set_offload(placement == Placement::cpu ? Offload::never : Offload::always);
+}
+
+Context& context(Placement placement, Math math) {
+  Context& ctx = shared_context();
+  configure(ctx, placement, math);
   return ctx;
 }
 

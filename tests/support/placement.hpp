@@ -18,7 +18,10 @@ enum class Placement {
   cpu,        // host views, kept on the CPU
 };
 
-/// The process's shared context, set up for a placement and a math mode.
+/// Sets a context up for a placement and a math mode.
+void configure(Context& ctx, Placement placement, Math math = Math::accurate);
+
+/// The process's shared context, configured.
 Context& context(Placement placement = Placement::device, Math math = Math::accurate);
 
 offload::Engine& engine_of(Context& ctx);
