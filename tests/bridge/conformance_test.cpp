@@ -33,7 +33,6 @@ std::function<void()> after_report;
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 HYLA_API void xerbla_(const char* routine, const int* argument, std::size_t /*length*/) {
   reports.push_back({std::string(routine, 5), *argument});
@@ -52,7 +51,6 @@ void idamaxsub_(Int, In, Int, int*);
 void sdsdotsub_(Int, const float*, const float*, Int, const float*, Int, float*);
 double cblas_dcabs1(const void*);
 }
-// NOLINTEND(readability-identifier-naming)
 
 namespace hyla::test {
 namespace {
@@ -300,8 +298,8 @@ TEST_F(Bridge, XerblaNeedNotReturn) {
   after_report = [] { throw std::invalid_argument("from xerbla_"); };
   EXPECT_THROW(bad_call(), std::invalid_argument);
   static std::jmp_buf escape;
-  after_report = [] { std::longjmp(escape, 1); };  // NOLINT(cert-err52-cpp)
-  if (setjmp(escape) == 0) {                       // NOLINT(cert-err52-cpp)
+  after_report = [] { std::longjmp(escape, 1); };
+  if (setjmp(escape) == 0) {
     bad_call();
   }
   EXPECT_EQ(reports.size(), 2);

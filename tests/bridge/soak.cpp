@@ -228,7 +228,7 @@ int soak(const Options& options) {
 }  // namespace hyla::test
 
 int main(int argc, char** argv) {
-  using namespace hyla::test;  // NOLINT(google-build-using-namespace)
+  using namespace hyla::test;
   try {
     const Options options = parse(argc, argv);
     return options.companion_of != 0 ? keep_company(options) : soak(options);

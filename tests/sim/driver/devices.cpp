@@ -157,9 +157,6 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
       case cudaDevAttrMemoryClockRate:
         *value = kilohertz;
         break;
-      case cudaDevAttrMultiProcessorCount:
-        *value = multiprocessors;
-        break;
       case cudaDevAttrSingleToDoublePrecisionPerfRatio:
         *value = machine().model.fp32_per_fp64;
         break;

@@ -202,11 +202,6 @@ Order set_order(Order order) {
   return std::exchange(machine().order, order);
 }
 
-std::size_t set_memory_size(std::size_t bytes) {
-  const std::scoped_lock lock(machine().mutex);
-  return std::exchange(machine().memory_bytes, bytes);
-}
-
 }  // namespace hyla::sim
 
 cudaError_t cudaGetLastError() {

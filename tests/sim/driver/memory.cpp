@@ -167,10 +167,6 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
   return allocate(memory, bytes, cudaMemoryTypeDevice);
 }
 
-cudaError_t cudaMallocManaged(void** memory, std::size_t bytes, unsigned /*flags*/) {
-  return allocate(memory, bytes, cudaMemoryTypeManaged);
-}
-
 cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
   return allocate(memory, bytes, cudaMemoryTypeHost);
 }

@@ -8,7 +8,6 @@
 #include "sim/vectors.hpp"
 
 #define CUDART_VERSION 13000
-#define CUDART_CB
 
 enum cudaError {
   cudaSuccess = 0,
@@ -23,7 +22,6 @@ enum cudaError {
   cudaErrorInvalidResourceHandle = 400,
   cudaErrorIllegalState = 401,
   cudaErrorNotReady = 600,
-  cudaErrorLaunchOutOfResources = 701,
   cudaErrorHostMemoryAlreadyRegistered = 712,
   cudaErrorHostMemoryNotRegistered = 713,
   cudaErrorLaunchFailure = 719,
@@ -45,7 +43,6 @@ using cudaError_t = cudaError;
 
 enum cudaDeviceAttr {
   cudaDevAttrClockRate = 13,
-  cudaDevAttrMultiProcessorCount = 16,
   cudaDevAttrMemoryClockRate = 36,
   cudaDevAttrSingleToDoublePrecisionPerfRatio = 87,
 };
@@ -94,7 +91,6 @@ using cudaHostFn_t = void (*)(void*);
 constexpr unsigned cudaStreamDefault = 0;
 constexpr unsigned cudaStreamNonBlocking = 1;
 constexpr unsigned cudaEventDefault = 0;
-constexpr unsigned cudaEventBlockingSync = 1;
 constexpr unsigned cudaEventDisableTiming = 2;
 
 enum cudaStreamCaptureMode {
@@ -165,20 +161,11 @@ struct cudaPointerAttributes {
   long reserved[8];
 };
 
-constexpr unsigned cudaHostAllocDefault = 0;
 constexpr unsigned cudaHostAllocPortable = 1;
 constexpr unsigned cudaHostAllocMapped = 2;
-constexpr unsigned cudaHostAllocWriteCombined = 4;
-constexpr unsigned cudaHostRegisterDefault = 0;
-constexpr unsigned cudaHostRegisterPortable = 1;
-constexpr unsigned cudaHostRegisterMapped = 2;
-constexpr unsigned cudaHostRegisterReadOnly = 8;
-constexpr unsigned cudaMemAttachGlobal = 1;
 
 extern "C" {
 cudaError_t cudaMalloc(void** memory, std::size_t bytes);
-cudaError_t cudaMallocManaged(void** memory, std::size_t bytes,
-                              unsigned flags = cudaMemAttachGlobal);
 cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned flags);
 cudaError_t cudaFree(void* memory);
 cudaError_t cudaFreeHost(void* memory);
@@ -214,11 +201,9 @@ struct cudaFuncAttributes {
 
 enum cudaFuncAttribute {
   cudaFuncAttributeMaxDynamicSharedMemorySize = 8,
-  cudaFuncAttributePreferredSharedMemoryCarveout = 9,
 };
 
 enum cudaLaunchAttributeID {
-  cudaLaunchAttributeIgnore = 0,
   cudaLaunchAttributeClusterDimension = 4,
   cudaLaunchAttributeProgrammaticStreamSerialization = 6,
 };

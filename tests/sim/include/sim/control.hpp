@@ -55,8 +55,7 @@ Counters counters();
 /// from launch to launch, so that most missing barriers show in one run.
 enum class Order { alternate, forward, reverse };
 
-/// These return the previous value.
+/// Returns the previous order.
 Order set_order(Order order);
-std::size_t set_memory_size(std::size_t bytes);
 
 }  // namespace hyla::sim
