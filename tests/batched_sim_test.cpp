@@ -2,9 +2,7 @@
 #include <vector>
 
 #include "offload/log.hpp"
-#include "runtime/memory.hpp"
-#include "runtime/settings.hpp"
-#include "sim/control.hpp"
+#include "support/faults.hpp"
 #include "support/support.hpp"
 
 namespace hyla::test {
@@ -24,10 +22,9 @@ void update_and_factor() {
   Guarded<double> cs(ctx, Placement::offloaded, c);
   std::vector<int> info(count, -7);
 
-  runtime::set_memory_cap(runtime::memory_in_use() + (32 << 10));
+  const MemoryCap cap(32 << 10);
   syrk(ctx, Uplo::lower, 1, as.batch(on_host), 1, cs.batch(on_host));
   potrf(ctx, Uplo::lower, cs.batch(on_host), info.data());
-  runtime::set_memory_cap(runtime::settings().gpu_memory);
 
   const Members l = cs.read_all();
   for (Index i = 0; i + 1 < count; ++i) {
@@ -48,14 +45,7 @@ TEST(BatchedOnHost, RunsOnTheGpuWhenAskedTo) {
 TEST(BatchedOnHost, TheCpuFinishesAfterAnyFailure) {
   for (const sim::Call call : {sim::Call::allocation, sim::Call::copy, sim::Call::launch}) {
     for (const sim::Failure failure : {sim::Failure::once, sim::Failure::lost_later}) {
-      bool fired = true;
-      for (long nth = 1; fired; ++nth) {
-        SCOPED_TRACE(describe(static_cast<int>(call), static_cast<int>(failure), nth));
-        sim::fail(call, nth, failure);
-        update_and_factor();
-        fired = sim::fault_fired();
-        sim::heal();
-      }
+      with_each_fault(call, failure, 1, [](long /*nth*/) { update_and_factor(); });
     }
   }
 }

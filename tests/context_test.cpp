@@ -166,20 +166,14 @@ TEST(Memory, LargeCopies) {
 }
 
 /// Caps hyla's GPU memory at what is in use plus `spare`, once the context has given back its own.
-class TightMemory {
- public:
-  TightMemory(Context& ctx, std::size_t spare) {
-    engine_of(ctx).gpu().queue.trim();
-    runtime::set_memory_cap(runtime::memory_in_use() + spare);
-  }
-  ~TightMemory() { runtime::set_memory_cap(runtime::settings().gpu_memory); }
-  TightMemory(const TightMemory&) = delete;
-  TightMemory& operator=(const TightMemory&) = delete;
-};
+MemoryCap tight_memory(Context& ctx, std::size_t spare) {
+  engine_of(ctx).gpu().queue.trim();
+  return MemoryCap(spare);
+}
 
 TEST(Workspace, ACopyChangesLayoutInWhatItCanGet) {
   SKIP_WITHOUT_GPU();
-  const TightMemory tight(context(), 300);
+  const MemoryCap cap = tight_memory(context(), 300);
   check_copies<float>(Placement::cpu, Placement::device, 100, 3);
   check_copies<float>(Placement::device, Placement::cpu, 100, 3);
 }
@@ -190,7 +184,7 @@ TEST(Workspace, WhatIsIdleMakesWayForWhatIsNeeded) {
   Context ctx;
   runtime::Gpu& gpu = engine_of(ctx).gpu();
   const runtime::DeviceScope scope(gpu.device);
-  const TightMemory tight(ctx, 1000);
+  const MemoryCap cap = tight_memory(ctx, 1000);
   EXPECT_TRUE(Scratch(gpu.urgent, 1000));
   const Scratch needed(gpu.queue, 1000);
   EXPECT_THROW(Scratch(gpu.urgent, 1), Error);
@@ -235,7 +229,7 @@ class Job {
 TEST(Workspace, GemmDoesWithoutIt) {
   SKIP_WITHOUT_GPU();
   Context ctx;
-  const TightMemory tight(ctx, 0);
+  const MemoryCap cap = tight_memory(ctx, 0);
   for (const auto make : {Job::narrow, Job::wide}) {
     Job job = make(ctx);
     job.run();

@@ -107,13 +107,6 @@ TEST_P(Derived, SymmReadsOneTriangle) {
   });
 }
 
-TEST_P(Derived, SymmHalvesALargeMatrix) {
-  if (placement() != Placement::device || !GetParam().is_double) {
-    GTEST_SKIP() << "once is enough";
-  }
-  typed([&]<typename T>(T) { check_symm<T>({random, 1030, 3}, 1, 1.5); });
-}
-
 TEST_P(Derived, Syr2kWritesOneTriangle) {
   typed([&]<typename T>(T) {
     for (const Index n : {0, 1, 2, 33, 64, 130}) {
@@ -160,6 +153,13 @@ TEST_P(Derived, TrmmCarriesInfinityOnlyAlongTheTriangle) {
       EXPECT_TRUE(same(multiply<T>(form, Diag::unit, 1, ones, b), expected)) << uplo;
     }
   });
+}
+
+using DerivedOnDevice = Derived;
+INSTANTIATE_SETTINGS(DerivedOnDevice, (std::vector<Setting>{{true, Placement::device}}));
+
+TEST_P(DerivedOnDevice, SymmHalvesALargeMatrix) {
+  check_symm<double>({random, 1030, 3}, 1, 1.5);
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include "offload/log.hpp"
 #include "offload/routines.hpp"
 #include "offload/station.hpp"
-#include "runtime/memory.hpp"
 #include "support/support.hpp"
 
 namespace hyla::test {
@@ -24,21 +23,11 @@ inline offload::Engine forced_engine() {
   return engine;
 }
 
-/// Caps GPU memory at `bytes` beyond what other contexts hold, for a scope.
-class Cap {
- public:
-  explicit Cap(std::size_t bytes) {
-    offload::free_tiles();
-    runtime::set_memory_cap(runtime::memory_in_use() + bytes);
-    runtime::take_memory_peak();
-  }
-  ~Cap() { runtime::set_memory_cap(before_); }
-  Cap(const Cap&) = delete;
-  Cap& operator=(const Cap&) = delete;
-
- private:
-  std::size_t before_ = runtime::memory_cap();
-};
+/// Tiles kept from earlier calls would add to the room, so they go first.
+inline MemoryCap room_for(std::size_t bytes) {
+  offload::free_tiles();
+  return MemoryCap(bytes);
+}
 
 class Offloading : public testing::Test {
  protected:

@@ -2,29 +2,12 @@
 
 #include "offload_exercise.hpp"
 #include "sim/control.hpp"
+#include "support/faults.hpp"
 
 namespace hyla::test {
 namespace {
 
 using offload::Place;
-
-/// Runs `body` once for each call of this kind that it makes, failing that call. Returns how often.
-int with_each_fault(sim::Call call, sim::Failure failure, long stride,
-                    const std::function<void(long)>& body) {
-  for (int faults = 0; !testing::Test::HasFailure(); ++faults) {
-    const long nth = 1 + faults * stride;
-    SCOPED_TRACE(describe("kind", static_cast<int>(call), "failure", static_cast<int>(failure),
-                          "call", nth));
-    sim::fail(call, nth, failure);
-    body(nth);
-    const bool fired = sim::fault_fired();
-    sim::heal();
-    if (!fired) {
-      return faults;
-    }
-  }
-  return 0;
-}
 
 class Faults : public Offloading, public testing::WithParamInterface<Routine> {};
 INSTANTIATE_TEST_SUITE_P(, Faults, testing::ValuesIn(every_routine));
@@ -33,7 +16,7 @@ INSTANTIATE_TEST_SUITE_P(, Faults, testing::ValuesIn(every_routine));
 // vary layouts, options and precision from fault to fault.
 TEST_P(Faults, TheCpuFinishesWhatIsLeft) {
   const bool whole = GetParam() == Routine::potri || GetParam() == Routine::posv_mixed;
-  const Cap cap(whole ? 1 << 20 : 4 << 10);
+  const MemoryCap cap = room_for(whole ? 1 << 20 : 4 << 10);
   engine.chunk_bytes = 128;
   int rescues = 0;
   const auto body = [&](long nth) {
@@ -58,7 +41,7 @@ TEST_P(Faults, AnyAllocationMayFail) {
 }
 
 TEST_F(Offloading, AFailureOfTheGpuDoesNotHideABadPivot) {
-  const Cap cap(4 << 10);
+  const MemoryCap cap = room_for(4 << 10);
   engine.chunk_bytes = 128;
   const auto body = [&](long nth) {
     Dense<double> a = Dense<double>::identity(20, 4);

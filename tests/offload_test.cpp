@@ -25,7 +25,7 @@ TEST_F(Offloading, EveryRoutineRunsWithinAnyCap) {
   for (const Routine routine : every_routine) {
     for (const std::size_t bytes : {12 << 10, 40 << 10, 8 << 20}) {
       Random random(++seed);
-      const Cap cap(bytes);
+      const MemoryCap cap = room_for(bytes);
       const Place place = exercise(engine, routine, seed, random.between(40, 70),
                                    random.between(1, 60), random.between(1, 60));
       const bool needs_room = routine == Routine::potri || routine == Routine::posv_mixed;
@@ -38,7 +38,7 @@ TEST_F(Offloading, EveryRoutineRunsWithinAnyCap) {
 TEST_F(Offloading, ThinShapesAndShortChunks) {
   constexpr std::array<std::array<Index, 3>, 5> shapes{
       {{1, 1, 1}, {2, 700, 3}, {3, 2, 900}, {1, 40, 1}, {37, 1, 1}}};
-  const Cap cap(24 << 10);
+  const MemoryCap cap = room_for(24 << 10);
   engine.chunk_bytes = 192;
   std::uint64_t seed = 100;
   for (const Routine routine : every_routine) {
@@ -52,7 +52,7 @@ TEST_F(Offloading, LargeProblemsInAndOutOfCore) {
   SKIP_WITHOUT_REAL_GPU();
   EXPECT_EQ(exercise(engine, Routine::gemm, 200, 1283, 1100, 201), Place::gpu);
   EXPECT_EQ(exercise(engine, Routine::posv, 201, 1100, 30, 1), Place::gpu);
-  const Cap cap(4 << 20);
+  const MemoryCap cap = room_for(4 << 20);
   EXPECT_EQ(exercise(engine, Routine::syrk, 203, 900, 1, 700), Place::gpu);
   EXPECT_EQ(exercise(engine, Routine::trsm, 204, 700, 500, 1), Place::gpu);
   EXPECT_EQ(exercise(engine, Routine::posv, 206, 900, 30, 1), Place::gpu);
@@ -60,14 +60,14 @@ TEST_F(Offloading, LargeProblemsInAndOutOfCore) {
 }
 
 TEST_F(Offloading, WithNoRoomAtAllTheCpuDoesTheWork) {
-  const Cap cap(0);
+  const MemoryCap cap = room_for(0);
   for (const Routine routine : every_routine) {
     EXPECT_EQ(exercise(engine, routine, 2, 9, 5, 7), Place::cpu);
   }
 }
 
 TEST_F(Offloading, ABadPivotIsFoundInAnySlab) {
-  const Cap cap(24 << 10);
+  const MemoryCap cap = room_for(24 << 10);
   for (const Index bad : {1, 4, 5, 33, 70}) {
     for (const double pivot : {-1.0, nan<double>}) {
       Dense<double> a = Dense<double>::identity(70, 4);
@@ -80,7 +80,7 @@ TEST_F(Offloading, ABadPivotIsFoundInAnySlab) {
 }
 
 TEST_F(Offloading, ProgressMayCallBackInAndMayThrow) {
-  const Cap cap(48 << 10);
+  const MemoryCap cap = room_for(48 << 10);
   Dense<double> a = Dense<double>::identity(90, 4);
   std::vector<Index> reports;
   const auto note = [&](Index done, Index n) {
@@ -126,7 +126,7 @@ TEST_F(Offloading, TransfersRoundTripFromPageableAndPinnedMemory) {
 }
 
 TEST_F(Offloading, ManyThreadsShareOneCap) {
-  const Cap cap(64 << 10);
+  const MemoryCap cap = room_for(64 << 10);
   const offload::Counts before = offload::counts(Routine::trsm, true);
   std::vector<std::jthread> threads;
   threads.reserve(16);

@@ -132,16 +132,15 @@ TEST_P(PosvMixed, ReportsABadPivot) {
   }
 }
 
-TEST_P(PosvMixed, FallsBackWhenTheFloatCopyDoesNotFit) {
-  if (placement() != Placement::device || math() != Math::accurate) {
-    GTEST_SKIP() << "once is enough";
-  }
+using PosvMixedOnDevice = PosvMixed;
+INSTANTIATE_SETTINGS(PosvMixedOnDevice, (std::vector<Setting>{{false, Placement::device}}));
+
+TEST_P(PosvMixedOnDevice, FallsBackWhenTheFloatCopyDoesNotFit) {
   constexpr Index n = 260;
   const auto a = random.positive_definite<double>(n);
   Context fresh;
-  runtime::set_memory_cap(runtime::memory_in_use() + n * n * sizeof(float) - 1);
-  EXPECT_NO_THROW(EXPECT_EQ(iterations(a, random.matrix<double>(n, 1), fresh), -1));
-  runtime::set_memory_cap(std::nullopt);
+  const MemoryCap cap(n * n * sizeof(float) - 1);
+  EXPECT_EQ(iterations(a, random.matrix<double>(n, 1), fresh), -1);
 }
 
 // Refinement would hide a wrong norm, or a slightly wrong copy.

@@ -1,7 +1,6 @@
 // What is computed from a finished factor: the inverse and the log-determinant.
 #include <cmath>
 
-#include "runtime/memory.hpp"
 #include "support/support.hpp"
 
 namespace hyla::test {
@@ -41,19 +40,6 @@ TEST_P(FromFactor, PotriInverts) {
   });
 }
 
-TEST_P(FromFactor, PotriTakesSmallerBlocksWhenMemoryIsShort) {
-  if (placement() != Placement::device || math() != Math::accurate) {
-    GTEST_SKIP() << "once in each precision is enough";
-  }
-  typed([&]<typename T>(T) {
-    constexpr Index n = 200;
-    Context fresh;
-    runtime::set_memory_cap(runtime::memory_in_use() + n * n * sizeof(T) * 9 / 10);
-    EXPECT_NO_THROW(check_inverse<T>(fresh, Uplo::lower, n));
-    runtime::set_memory_cap(std::nullopt);
-  });
-}
-
 TEST_P(FromFactor, PotriReportsTheFirstZeroAndWritesNothing) {
   typed([&]<typename T>(T) {
     auto factor = Dense<T>::identity(300, 2);
@@ -80,6 +66,19 @@ TEST_P(FromFactor, LogDetSumsInDoubleAndReadsOnlyTheDiagonal) {
           in_memory(placement(), [&](auto m) { return log_det(ctx(), placed.view(m)); });
       EXPECT_NEAR(got, expected, 1e-14 * std::fabs(expected)) << n;
     }
+  });
+}
+
+using FromFactorOnDevice = FromFactor;
+INSTANTIATE_SETTINGS(FromFactorOnDevice,
+                     (std::vector<Setting>{{false, Placement::device}, {true, Placement::device}}));
+
+TEST_P(FromFactorOnDevice, PotriTakesSmallerBlocksWhenMemoryIsShort) {
+  typed([&]<typename T>(T) {
+    constexpr Index n = 200;
+    Context fresh;
+    const MemoryCap cap(n * n * sizeof(T) * 9 / 10);
+    check_inverse<T>(fresh, Uplo::lower, n);
   });
 }
 

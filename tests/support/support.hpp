@@ -12,6 +12,7 @@
 #include "support/dense.hpp"
 #include "support/device.hpp"
 #include "support/guarded.hpp"
+#include "support/memory_cap.hpp"
 #include "support/oracle.hpp"
 #include "support/placement.hpp"
 
