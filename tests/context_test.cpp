@@ -341,13 +341,12 @@ class Streams : public testing::Test {
     Guarded<double> fours(ctx, Placement::device, Dense<double>::identity(n, 4));
     OwnedMatrix<double, M> a(ctx, n, n);
     Dense<double> result(n, n);
-    const HostView<double> result_view(result.data(), n, n);
-    copy(ctx, result_view, a.view());
+    copy(ctx, result.view(), a.view());
 
     delay(ctx.stream());
     copy(ctx, fours.view(on_device), DeviceView<double>(a.data(), n, n));
     EXPECT_EQ(potrf(ctx, Uplo::lower, a.view(), {panel}).info, 0);
-    copy(ctx, a.view(), result_view);
+    copy(ctx, a.view(), result.view());
     EXPECT_TRUE(same(result, Dense<double>::identity(n, 2)));
   }
 

@@ -30,16 +30,11 @@ struct Form {
 class Derived : public SettingTest {
  protected:
   template <typename T>
-  static Dense<T> output(Random& source, T beta, Index rows, Index cols) {
-    return beta == 0 ? Dense<T>(rows, cols, nan<T>) : source.matrix<T>(rows, cols);
-  }
-
-  template <typename T>
   void check_symm(const Form& form, T alpha, T beta) {
     SCOPED_TRACE(describe(form.side, form.uplo, form.rows, "x", form.cols, alpha, beta));
     const auto a = random.matrix<T>(form.order, form.order).part(fill_of(form.uplo), nan<T>);
-    const auto b = output<T>(random, alpha, form.rows, form.cols);
-    const auto c = output<T>(random, beta, form.rows, form.cols);
+    const auto b = random.operand(alpha, form.rows, form.cols);
+    const auto c = random.operand(beta, form.rows, form.cols);
     auto ga = place(a, random.layout());
     auto gb = place(b, random.layout());
     auto gc = place(c, random.layout());
@@ -53,9 +48,9 @@ class Derived : public SettingTest {
   void check_syr2k(Index n, Index k, T alpha, T beta) {
     const Uplo uplo = random.pick({Uplo::lower, Uplo::upper});
     SCOPED_TRACE(describe(uplo, n, "x", k, alpha, beta));
-    const auto a = output<T>(random, alpha, n, k);
-    const auto b = output<T>(random, alpha, n, k);
-    const auto c = output<T>(random, beta, n, n);
+    const auto a = random.operand(alpha, n, k);
+    const auto b = random.operand(alpha, n, k);
+    const auto c = random.operand(beta, n, n);
     auto ga = place(a, random.layout());
     auto gb = place(b, random.layout());
     auto gc = place(c, random.layout());
@@ -86,7 +81,7 @@ class Derived : public SettingTest {
     const Diag diag = random.pick({Diag::non_unit, Diag::unit});
     SCOPED_TRACE(describe(form.side, form.uplo, diag, form.rows, "x", form.cols, alpha));
     const auto a = random.triangular<T>(form.order, form.uplo, diag);
-    const auto b = output<T>(random, alpha, form.rows, form.cols);
+    const auto b = random.operand(alpha, form.rows, form.cols);
     EXPECT_TRUE(close(multiply(form, diag, alpha, a, b),
                       form.applied(alpha, a.triangular(form.uplo, diag), b, T{0}, b, math())));
   }

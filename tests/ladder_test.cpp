@@ -24,7 +24,7 @@ class Ladder : public testing::TestWithParam<GemmKernel> {
     const float beta = random.pick({0.0F, 1.0F, 1.5F});
     const auto a = random.matrix<float>(m, k);
     const auto b = random.matrix<float>(k, n);
-    const auto c = beta == 0 ? Dense<float>(m, n, nan<float>) : random.matrix<float>(m, n);
+    const auto c = random.operand(beta, m, n);
     EXPECT_TRUE(close(multiply(alpha, a, b, beta, c), product(alpha, a, b, beta, c)));
   }
 

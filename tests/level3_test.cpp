@@ -65,7 +65,7 @@ class Level3 : public SettingTest {
     SCOPED_TRACE(describe("seed", seed, "shape", m, n, k, "alpha", alpha, "beta", beta));
     const auto a = random.matrix<T>(m, k);
     const auto b = random.matrix<T>(k, n);
-    const auto c = beta == 0 ? Dense<T>(m, n, nan<T>) : random.matrix<T>(m, n);
+    const auto c = random.operand(beta, m, n);
     EXPECT_TRUE(
         close(multiplied(alpha, a, b, beta, c, random), product(alpha, a, b, beta, c, math())));
   }

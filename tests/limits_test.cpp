@@ -12,14 +12,14 @@ namespace {
 template <typename T>
 DeviceMatrix<T> uploaded(Context& ctx, const Dense<T>& values) {
   DeviceMatrix<T> a(ctx, values.rows(), values.cols());
-  copy(ctx, HostView<const T>(values.data(), values.rows(), values.cols()), a.view());
+  copy(ctx, values.view(), a.view());
   return a;
 }
 
 template <typename T>
 Dense<T> downloaded(Context& ctx, DeviceView<T> a) {
   Dense<T> values(a.rows(), a.cols());
-  copy(ctx, a, HostView<T>(values.data(), a.rows(), a.cols()));
+  copy(ctx, a, values.view());
   return values;
 }
 

@@ -161,7 +161,7 @@ TEST_F(DeviceMisuse, MoreMemoryThanTheGpuHas) {
 
 TEST_F(DeviceMisuse, ViewsOverTheWrongMemory) {
   Dense<float> pageable(4, 4);
-  const HostView<float> host(pageable.data(), 4, 4);
+  const HostView<float> host = pageable.view();
   EXPECT_TRUE(refuses([&] { gemm(ctx, 1, a, View(pageable.data(), 4, 4), 0, c); },
                       {"B must be in device memory"}));
   EXPECT_TRUE(refuses([&] { syrk(ctx, Uplo::lower, 1, host, 0, HostView<float>(c.data(), 4, 4)); },
@@ -174,7 +174,7 @@ TEST_F(DeviceMisuse, ViewsOverTheWrongMemory) {
 
 TEST_F(DeviceMisuse, BlockingCallsDuringCapture) {
   Dense<float> values(4, 4);
-  const HostView<float> host(values.data(), 4, 4);
+  const HostView<float> host = values.view();
   const Graph graph(ctx, [&] {
     EXPECT_TRUE(refuses([&] { std::ignore = potrf(ctx, Uplo::lower, c); }, {"potrf", "captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = posv(ctx, Uplo::lower, a, c); }, {"captured"}));

@@ -74,7 +74,7 @@ class Exercise {
     const bool general = routine == Routine::gemm;
     const Dense<T> a = general ? any(m_, k_) : any(m_, m_).part(fill_of(uplo_), nan<T>);
     const Dense<T> b = any(a.cols(), n_);
-    const Dense<T> c = beta_ == 0 ? Dense<T>(m_, n_, nan<T>) : any(m_, n_);
+    const Dense<T> c = random_.operand(beta_, m_, n_);
     Guarded<T> ga = place(a);
     Guarded<T> gb = place(b);
     Guarded<T> gc = place(c);

@@ -46,7 +46,7 @@ TEST_F(Offloading, AFailureOfTheGpuDoesNotHideABadPivot) {
   const auto body = [&](long nth) {
     Dense<double> a = Dense<double>::identity(20, 4);
     a(9, 9) = a(14, 14) = -1;
-    const Matrix<double> matrix = column_major(a.data(), 20, 20, 20);
+    const Matrix<double> matrix = a.matrix();
     EXPECT_EQ(offload::potrf(engine, nth % 2 == 0 ? matrix : matrix.t()), 10);
     EXPECT_EQ(a(7, 7), 2);
   };
@@ -64,9 +64,9 @@ TEST_F(Offloading, OperandsThatFitCrossTheBusOnce) {
   constexpr Index n = 1100;
   Dense<float> a(n, 2, 1);
   Dense<float> c(n, n);
-  const Matrix<float> tall = column_major(a.data(), n, 2, n);
-  const auto [up, down] = crossing(
-      [&] { offload::gemm(engine, 1.F, tall, tall.t(), 0.F, column_major(c.data(), n, n, n)); });
+  const Matrix<float> tall = a.matrix();
+  const auto [up, down] =
+      crossing([&] { offload::gemm(engine, 1.F, tall, tall.t(), 0.F, c.matrix()); });
   EXPECT_EQ(up, n * 2 * sizeof(float));
   EXPECT_EQ(down, n * n * sizeof(float));
   EXPECT_EQ(c(n - 1, 0), 2);

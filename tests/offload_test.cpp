@@ -73,7 +73,7 @@ TEST_F(Offloading, ABadPivotIsFoundInAnySlab) {
       Dense<double> a = Dense<double>::identity(70, 4);
       a(69, 69) = -1;
       a(bad - 1, bad - 1) = pivot;
-      EXPECT_EQ(offload::potrf(engine, column_major(a.data(), 70, 70, 70)), bad);
+      EXPECT_EQ(offload::potrf(engine, a.matrix()), bad);
       EXPECT_TRUE(bad < 33 || a(20, 20) == 2);
     }
   }
@@ -89,13 +89,12 @@ TEST_F(Offloading, ProgressMayCallBackInAndMayThrow) {
     reports.push_back(done);
     exercise(engine, Routine::gemm, 0, 3, 3, 3);
   };
-  EXPECT_EQ(offload::potrf(engine, column_major(a.data(), 90, 90, 90), {.progress = note}), 0);
+  EXPECT_EQ(offload::potrf(engine, a.matrix(), {.progress = note}), 0);
   ASSERT_GT(reports.size(), 2);
   EXPECT_TRUE(std::is_sorted(reports.begin(), reports.end()) && reports.back() == 90);
 
   const auto give_up = [](Index /*done*/, Index /*n*/) { throw std::logic_error("enough"); };
-  EXPECT_THROW(offload::potrf(engine, column_major(a.data(), 90, 90, 90), {.progress = give_up}),
-               std::logic_error);
+  EXPECT_THROW(offload::potrf(engine, a.matrix(), {.progress = give_up}), std::logic_error);
   EXPECT_EQ(exercise(engine, Routine::potrf, 0, 50, 1, 1), Place::gpu);
 }
 
@@ -199,7 +198,7 @@ TEST(OnTheCpu, StridesPast32BitsAreSplitOrRefused) {
   a(1, 0) = 3;
   a(1, 1) = 4;
   Dense<float> c(2, 2);
-  const Matrix<float> result = column_major(c.data(), 2, 2, 2);
+  const Matrix<float> result = c.matrix();
   host::gemm(1.F, a, a.t(), 0.F, result);
   EXPECT_TRUE(same(c, Dense<float>::of({{5, 11}, {11, 25}})));
   host::gemv(1.F, a, a.t().column(0), -2.F, result.column(0));

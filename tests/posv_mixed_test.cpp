@@ -95,10 +95,7 @@ TEST_P(PosvMixed, LeavesNoLargerAResidualThanADoubleSolve) {
 
   Doubles factor = a;
   Doubles reference = b;
-  ASSERT_EQ(posv(context(Placement::cpu), Uplo::lower, HostView<double>(factor.data(), n, n),
-                 HostView<double>(reference.data(), n, 2))
-                .info,
-            0);
+  ASSERT_EQ(posv(context(Placement::cpu), Uplo::lower, factor.view(), reference.view()).info, 0);
   EXPECT_LE(residual(a, x, b), 1.5 * residual(a, reference, b));
 }
 

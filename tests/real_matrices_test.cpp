@@ -92,7 +92,7 @@ Outcome with_hyla(const Dense<T>& a, const Trial& trial) {
   return measure(a, trial.uplo, [&](Dense<T>& factor) {
     Context ctx;
     configure(ctx, trial.setting.placement, trial.setting.math);
-    const HostView<T> host(factor.data(), a.rows(), a.cols());
+    const HostView<T> host = factor.view();
     if (trial.setting.placement != Placement::device) {
       return potrf(ctx, trial.uplo, host, {trial.panel}).info;
     }

@@ -103,7 +103,7 @@ class VectorTest : public SettingTest {
     const T beta = random.pick<T>({0, 1, -0.5});
     const auto a = random.matrix<T>(m, n);
     const auto x = random.matrix<T>(n, 1);
-    const auto y = beta == 0 ? Dense<T>(m, 1, nan<T>) : random.matrix<T>(m, 1);
+    const auto y = random.operand(beta, m, 1);
     EXPECT_TRUE(
         close(run_gemv<T>(1.5, place(a, layout), scatter(random, x), beta, scatter(random, y)),
               product<T>(1.5, a, x, beta, y)));
@@ -217,7 +217,7 @@ TEST_P(Level2, SymvReadsOneTriangle) {
         const T beta = random.pick<T>({0, -0.5});
         const auto a = random.matrix<T>(n, n).part(fill_of(uplo), nan<T>);
         const auto x = random.matrix<T>(n, 1);
-        const auto y = beta == 0 ? Dense<T>(n, 1, nan<T>) : random.matrix<T>(n, 1);
+        const auto y = random.operand(beta, n, 1);
         EXPECT_TRUE(close(
             run_symv<T>(uplo, 2, place(a, layout), scatter(random, x), beta, scatter(random, y)),
             product<T>(2, a.symmetric(uplo), x, beta, y)));
@@ -419,7 +419,7 @@ TEST(VectorOffsets, ReachPast32Bits) {
   Random random(19);
   auto values = random.positive_definite<float>(n);
   const DeviceView<float> a = memory->view().block(0, 0, n, n);
-  copy(ctx, HostView<float>(values.data(), n, n), a);
+  copy(ctx, values.view(), a);
   const DeviceVectorView<float> x = transposed(a).column(0);
   const Dense<float> first(n, 1, [&](Index i, Index /*j*/) { return values(i); });
   Guarded<float> y(ctx, Placement::device, first);

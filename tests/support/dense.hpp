@@ -2,6 +2,7 @@
 #pragma once
 
 #include <hyla/types.hpp>
+#include <hyla/views.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -33,6 +34,10 @@ class Dense {
   [[nodiscard]] Index ld() const { return rows_ > 1 ? rows_ : 1; }
   [[nodiscard]] T* data() { return values_.data(); }
   [[nodiscard]] const T* data() const { return values_.data(); }
+  [[nodiscard]] HostView<T> view() { return {data(), rows_, cols_, ld()}; }
+  [[nodiscard]] HostView<const T> view() const { return {data(), rows_, cols_, ld()}; }
+  /// For calls to the layers below the public API.
+  [[nodiscard]] Matrix<T> matrix() { return column_major(data(), rows_, cols_, ld()); }
   T& operator()(Index row, Index col = 0) { return values_[row + col * rows_]; }
   T operator()(Index row, Index col = 0) const { return values_[row + col * rows_]; }
 
@@ -83,6 +88,11 @@ class Random {
 
   template <typename T>
   Dense<T> matrix(Index rows, Index cols, double low = -1, double high = 1);
+  /// An operand that `scalar` multiplies. If that is zero it must not be read, and is full of NaN.
+  template <typename T>
+  Dense<T> operand(T scalar, Index rows, Index cols) {
+    return scalar == 0 ? Dense<T>(rows, cols, nan<T>) : matrix<T>(rows, cols);
+  }
   /// Symmetric, well conditioned, and with both triangles filled.
   template <typename T>
   Dense<T> positive_definite(Index n);
