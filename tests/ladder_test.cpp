@@ -1,3 +1,4 @@
+// Each rung of the sgemm ladder, through the public API.
 #include "support/support.hpp"
 
 namespace hyla::test {

@@ -1,6 +1,5 @@
-// Host memory through the GPU: tiling, the cap, threads, the cost model and the CPU library.
+// Host memory through the GPU: tiling, the cap, threads and the CPU fallback.
 
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,9 +8,6 @@
 #include <stdexcept>
 #include <thread>
 
-#include "host/blas.hpp"
-#include "host/library.hpp"
-#include "offload/cost_model.hpp"
 #include "offload/transfer.hpp"
 #include "offload_exercise.hpp"
 
@@ -182,121 +178,6 @@ TEST_F(Offloading, AMixedSolveThatOverflowsInFloatIsDoneInDouble) {
       EXPECT_DOUBLE_EQ(x(0, 1), 1e60);
     }
   }
-}
-
-TEST(OnTheCpu, StridesPast32BitsAreSplitOrRefused) {
-  constexpr Index ld = (Index{1} << 31) + 8;
-  constexpr std::size_t bytes = (ld + 2) * sizeof(float);
-  void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) {
-    GTEST_SKIP() << "needs 8 GB of address space";
-  }
-  const Matrix<float> a = column_major(static_cast<float*>(memory), 2, 2, ld);
-  a(0, 0) = 1;
-  a(0, 1) = 2;
-  a(1, 0) = 3;
-  a(1, 1) = 4;
-  Dense<float> c(2, 2);
-  const Matrix<float> result = c.matrix();
-  host::gemm(1.F, a, a.t(), 0.F, result);
-  EXPECT_TRUE(same(c, Dense<float>::of({{5, 11}, {11, 25}})));
-  host::gemv(1.F, a, a.t().column(0), -2.F, result.column(0));
-  EXPECT_TRUE(same(c, Dense<float>::of({{-5, 11}, {-11, 25}})));
-  EXPECT_EQ(host::dot<float>(a.t().column(0), a.t().column(1)), 11);
-  EXPECT_TRUE(refuses([&] { host::syrk(Uplo::lower, 1.F, a, 0.F, result); },
-                      {"syrk", "2147483656", "32-bit"}));
-  munmap(memory, bytes);
-}
-
-TEST(OnTheCpu, AnUnusableLibraryIsRefusedByName) {
-  EXPECT_TRUE(refuses([] { host::Library("libno-such-blas.so", ""); }, {"libno-such-blas.so"}));
-  EXPECT_TRUE(refuses([] { host::Library("libm.so.6", ""); }, {"libm.so.6 is not a BLAS"}));
-  const host::Library no_lapack("libopenblas.so.0", "libm.so.6");
-  EXPECT_NE(no_lapack.find(host::Part::blas, "dgemm_"), nullptr);
-  const host::Using scope(no_lapack);
-  offload::Engine engine;
-  engine.offload = Offload::never;
-  double one = 1;
-  EXPECT_TRUE(refuses([&] { offload::potrf(engine, column_major(&one, 1, 1, 1)); },
-                      {"dpotrf_", "is not a LAPACK"}));
-}
-
-class Costs : public testing::Test {
- protected:
-  static offload::Call dgemm(Index m, Index n, Index k) { return {Routine::gemm, true, m, n, k}; }
-  bool offloads(const offload::Call& call, const runtime::Device* gpu) {
-    return model.estimate(call, {16, gpu}).use_gpu;
-  }
-  static runtime::Device card(int fp32_per_fp64) {
-    return {.name = "card",
-            .arch = 90,
-            .multiprocessors = 60,
-            .clock_hz = 1.8e9,
-            .fp32_per_fp64 = fp32_per_fp64};
-  }
-
-  offload::CostModel model;
-  runtime::Device server = card(2);
-  runtime::Device consumer = card(64);
-};
-
-TEST_F(Costs, SmallThinAndSlowPrecisionCallsStayOnTheCpu) {
-  EXPECT_TRUE(offloads(dgemm(4096, 4096, 4096), &server));
-  EXPECT_TRUE(offloads({Routine::potrs, true, 16384, 1, 16384}, &server));
-  EXPECT_FALSE(offloads(dgemm(160, 160, 160), &server));
-  EXPECT_FALSE(offloads(dgemm(8192, 8192, 2), &server));
-  EXPECT_FALSE(offloads(dgemm(8192, 1, 8192), &server));
-  EXPECT_FALSE(offloads(dgemm(4096, 4096, 4096), &consumer));
-  EXPECT_TRUE(offloads({Routine::gemm, false, 4096, 4096, 4096}, &consumer));
-}
-
-TEST_F(Costs, StartUpIsEarnedByOneLargeCallOrManyMediumOnes) {
-  EXPECT_TRUE(offloads(dgemm(16384, 16384, 16384), nullptr));
-  const offload::Call medium = dgemm(2048, 2048, 2048);
-  for (int call = 0; call < 100'000; ++call) {
-    model.learn(dgemm(160, 160, 160), {16, nullptr}, false, 30e-6);
-  }
-  int calls = 0;
-  for (; calls < 1000 && !offloads(medium, nullptr); ++calls) {
-    model.learn(medium, {16, nullptr}, false, 0.033);
-  }
-  EXPECT_GT(calls, 15);
-  EXPECT_LT(calls, 100);
-}
-
-TEST_F(Costs, AFactorizationThatFailsEarlyTeachesNothing) {
-  for (int attempt = 0; attempt < 10; ++attempt) {
-    model.learn({Routine::potrf, true, 8192, 8192, 8192}, {16, nullptr}, false, 1e-4);
-  }
-  EXPECT_TRUE(offloads({Routine::potrf, true, 16384, 16384, 16384}, nullptr));
-}
-
-TEST_F(Costs, ABriefCloseCallIsTimedOnTheCpuFirst) {
-  const offload::Call call = dgemm(480, 480, 480);
-  for (const double cpu_seconds : {0.6e-3, 0.2e-3}) {
-    const auto fresh = std::make_unique<offload::CostModel>();
-    for (int trial = 0; trial < 3; ++trial) {
-      EXPECT_FALSE(fresh->estimate(call, {16, &server}).use_gpu);
-      fresh->learn(call, {16, &server}, false, cpu_seconds);
-    }
-    EXPECT_EQ(fresh->estimate(call, {16, &server}).use_gpu, cpu_seconds > 0.5e-3);
-  }
-}
-
-TEST_F(Costs, MeasurementsOverruleTheFormula) {
-  const auto seconds_for_calls = [&](const offload::Call& call, double cpu, double gpu) {
-    double total = 0;
-    for (int i = 0; i < 1000; ++i) {
-      const bool on_gpu = offloads(call, &server);
-      model.learn(call, {16, &server}, on_gpu, on_gpu ? gpu : cpu);
-      total += on_gpu ? gpu : cpu;
-    }
-    return total / 1000;
-  };
-  EXPECT_LT(seconds_for_calls(dgemm(2048, 2048, 2048), 0.03, 0.1), 0.033);  // a busy GPU
-  const offload::Call thin{Routine::syrk, true, 64, 64, 1 << 21};
-  EXPECT_LT(seconds_for_calls(thin, 2, 0.035), 0.045);  // a CPU library that is poor at a shape
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+// Solves that factor in float and refine in double.
 #include <cmath>
 
 #include "kernels/refinement.hpp"

@@ -1,3 +1,4 @@
+// Views, their blocks and their batches, with no routine called.
 #include <numeric>
 #include <type_traits>
 

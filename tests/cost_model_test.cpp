@@ -1,0 +1,93 @@
+// The choice between CPU and GPU, on made-up machines and timings.
+#include "offload/cost_model.hpp"
+
+#include <gtest/gtest.h>
+
+#include <memory>
+
+#include "runtime/device.hpp"
+
+namespace hyla::test {
+namespace {
+
+using offload::Routine;
+
+class Costs : public testing::Test {
+ protected:
+  static offload::Call dgemm(Index m, Index n, Index k) { return {Routine::gemm, true, m, n, k}; }
+  bool offloads(const offload::Call& call, const runtime::Device* gpu) {
+    return model.estimate(call, {16, gpu}).use_gpu;
+  }
+  static runtime::Device card(int fp32_per_fp64) {
+    return {.name = "card",
+            .arch = 90,
+            .multiprocessors = 60,
+            .clock_hz = 1.8e9,
+            .fp32_per_fp64 = fp32_per_fp64};
+  }
+
+  offload::CostModel model;
+  runtime::Device server = card(2);
+  runtime::Device consumer = card(64);
+};
+
+TEST_F(Costs, SmallThinAndSlowPrecisionCallsStayOnTheCpu) {
+  EXPECT_TRUE(offloads(dgemm(4096, 4096, 4096), &server));
+  EXPECT_TRUE(offloads({Routine::potrs, true, 16384, 1, 16384}, &server));
+  EXPECT_FALSE(offloads(dgemm(160, 160, 160), &server));
+  EXPECT_FALSE(offloads(dgemm(8192, 8192, 2), &server));
+  EXPECT_FALSE(offloads(dgemm(8192, 1, 8192), &server));
+  EXPECT_FALSE(offloads(dgemm(4096, 4096, 4096), &consumer));
+  EXPECT_TRUE(offloads({Routine::gemm, false, 4096, 4096, 4096}, &consumer));
+}
+
+TEST_F(Costs, StartUpIsEarnedByOneLargeCallOrManyMediumOnes) {
+  EXPECT_TRUE(offloads(dgemm(16384, 16384, 16384), nullptr));
+  const offload::Call medium = dgemm(2048, 2048, 2048);
+  for (int call = 0; call < 100'000; ++call) {
+    model.learn(dgemm(160, 160, 160), {16, nullptr}, false, 30e-6);
+  }
+  int calls = 0;
+  for (; calls < 1000 && !offloads(medium, nullptr); ++calls) {
+    model.learn(medium, {16, nullptr}, false, 0.033);
+  }
+  EXPECT_GT(calls, 15);
+  EXPECT_LT(calls, 100);
+}
+
+TEST_F(Costs, AFactorizationThatFailsEarlyTeachesNothing) {
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    model.learn({Routine::potrf, true, 8192, 8192, 8192}, {16, nullptr}, false, 1e-4);
+  }
+  EXPECT_TRUE(offloads({Routine::potrf, true, 16384, 16384, 16384}, nullptr));
+}
+
+TEST_F(Costs, ABriefCloseCallIsTimedOnTheCpuFirst) {
+  const offload::Call call = dgemm(480, 480, 480);
+  for (const double cpu_seconds : {0.6e-3, 0.2e-3}) {
+    const auto fresh = std::make_unique<offload::CostModel>();
+    for (int trial = 0; trial < 3; ++trial) {
+      EXPECT_FALSE(fresh->estimate(call, {16, &server}).use_gpu);
+      fresh->learn(call, {16, &server}, false, cpu_seconds);
+    }
+    EXPECT_EQ(fresh->estimate(call, {16, &server}).use_gpu, cpu_seconds > 0.5e-3);
+  }
+}
+
+TEST_F(Costs, MeasurementsOverruleTheFormula) {
+  const auto seconds_for_calls = [&](const offload::Call& call, double cpu, double gpu) {
+    double total = 0;
+    for (int i = 0; i < 1000; ++i) {
+      const bool on_gpu = offloads(call, &server);
+      model.learn(call, {16, &server}, on_gpu, on_gpu ? gpu : cpu);
+      total += on_gpu ? gpu : cpu;
+    }
+    return total / 1000;
+  };
+  EXPECT_LT(seconds_for_calls(dgemm(2048, 2048, 2048), 0.03, 0.1), 0.033);  // a busy GPU
+  const offload::Call thin{Routine::syrk, true, 64, 64, 1 << 21};
+  EXPECT_LT(seconds_for_calls(thin, 2, 0.035), 0.045);  // a CPU library that is poor at a shape
+}
+
+}  // namespace
+}  // namespace hyla::test

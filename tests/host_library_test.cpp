@@ -1,0 +1,51 @@
+// The limits of the CPU's BLAS and LAPACK, as hyla meets them.
+#include <sys/mman.h>
+
+#include "host/blas.hpp"
+#include "host/library.hpp"
+#include "offload/routines.hpp"
+#include "support/support.hpp"
+
+namespace hyla::test {
+namespace {
+
+TEST(HostLibrary, StridesPast32BitsAreSplitOrRefused) {
+  constexpr Index ld = (Index{1} << 31) + 8;
+  constexpr std::size_t bytes = (ld + 2) * sizeof(float);
+  void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) {
+    GTEST_SKIP() << "needs 8 GB of address space";
+  }
+  const Matrix<float> a = column_major(static_cast<float*>(memory), 2, 2, ld);
+  a(0, 0) = 1;
+  a(0, 1) = 2;
+  a(1, 0) = 3;
+  a(1, 1) = 4;
+  Dense<float> c(2, 2);
+  const Matrix<float> result = c.matrix();
+  host::gemm(1.F, a, a.t(), 0.F, result);
+  EXPECT_TRUE(same(c, Dense<float>::of({{5, 11}, {11, 25}})));
+  host::gemv(1.F, a, a.t().column(0), -2.F, result.column(0));
+  EXPECT_TRUE(same(c, Dense<float>::of({{-5, 11}, {-11, 25}})));
+  EXPECT_EQ(host::dot<float>(a.t().column(0), a.t().column(1)), 11);
+  EXPECT_TRUE(refuses([&] { host::syrk(Uplo::lower, 1.F, a, 0.F, result); },
+                      {"syrk", "2147483656", "32-bit"}));
+  munmap(memory, bytes);
+}
+
+TEST(HostLibrary, AnUnusableLibraryIsRefusedByName) {
+  EXPECT_TRUE(refuses([] { host::Library("libno-such-blas.so", ""); }, {"libno-such-blas.so"}));
+  EXPECT_TRUE(refuses([] { host::Library("libm.so.6", ""); }, {"libm.so.6 is not a BLAS"}));
+  const host::Library no_lapack("libopenblas.so.0", "libm.so.6");
+  EXPECT_NE(no_lapack.find(host::Part::blas, "dgemm_"), nullptr);
+  const host::Using scope(no_lapack);
+  offload::Engine engine;
+  engine.offload = Offload::never;
+  double one = 1;
+  EXPECT_TRUE(refuses([&] { offload::potrf(engine, column_major(&one, 1, 1, 1)); },
+                      {"dpotrf_", "is not a LAPACK"}));
+}
+
+}  // namespace
+}  // namespace hyla::test
