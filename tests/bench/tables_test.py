@@ -1,0 +1,115 @@
+"""scripts/tables on invented results, in a copy of the pages. The argument is a hyla-bench."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+BENCH = sys.argv.pop(1)
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = ["README.md", "docs/accuracy.md", "docs/performance.md"]
+
+
+def row_names():
+    listed = subprocess.check_output([BENCH, "--full", "--list"], text=True).splitlines()
+    # These need CUB, so the simulated hyla-bench lacks them.
+    selections = [f"select_failed/float/{2**26}/{share}%" for share in (0, 1, 10, 50, 100)]
+    return listed + selections + [f"{name}/atomic each" for name in selections]
+
+
+def invented_row():
+    row = {"real_time": 2, "gflops": 50_000, "error": 1e-7}
+    row |= {"percent_of_peak": 70, "percent_of_ceiling": 90, "workspace_percent": 10}
+    for peer in ("cuBLAS", "cuSOLVER", "CUB", "NVBLAS", "OpenBLAS", "uncapped"):
+        row |= {f"{peer}.ratio": 1.5, f"{peer}.error": 5e-7}
+    return row
+
+
+def layout(page):
+    """A page less its figures, and less the rows that describe the machine."""
+    page = re.sub(r"\| (GPU|CPU|Peers) \|.*", "", page)
+    return re.sub(r"(?<!\n)\|.*", lambda cells: re.sub(r"\d[\d.e-]*", "#", cells[0]), page)
+
+
+class Tables(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.root = Path(folder.name)
+        for file in [*PAGES, "scripts/tables"]:
+            (self.root / file).parent.mkdir(exist_ok=True)
+            shutil.copy(ROOT / file, self.root / file)
+        self.rows = {name: invented_row() for name in row_names()}
+
+    def pages(self):
+        return "".join((self.root / page).read_text("utf-8") for page in PAGES)
+
+    def rewrite(self):
+        facts = "GPU", "peaks", "CPU", "cuBLAS", "cuSOLVER", "OpenBLAS"
+        rows = [
+            row | {"name": f"{name}/iterations:1/repeats:1/manual_time"}
+            for name, row in self.rows.items()
+        ]
+        results = self.root / "results.json"
+        results.write_text(json.dumps({"context": dict.fromkeys(facts, "?"), "benchmarks": rows}))
+        command = [self.root / "scripts/tables", results]
+        return subprocess.run(command, capture_output=True, encoding="utf-8")
+
+    def assert_refuses(self, complaint):
+        before = self.pages()
+        result = self.rewrite()
+        self.assertEqual(result.returncode, 1)
+        self.assertIn(complaint, result.stderr)
+        self.assertEqual(self.pages(), before)
+
+    def test_changes_the_figures_and_nothing_else(self):
+        self.rows["gemm/float/256x256x256/NN/ieee"] |= {"gflops": 504, "cuBLAS.ratio": 9.996}
+        self.rows["gemm/double/256x256x256/NN"] |= {"gflops": 99_960}
+        before = self.pages()
+        self.assertEqual(self.rewrite().stderr, "")
+        self.assertEqual(layout(self.pages()), layout(before))
+        for line in [
+            "| dgemm 8192³ | 50.0 Tflop/s | 1.50× cuBLAS |",
+            "| gemm 1024³ | 5.0e-7 | 1.0e-7 | 1.0e-7 | 1.0e-7 |",
+            "| 256³ | 0.50 (10×) | 50.0 (1.50×) | 50.0 (1.50×) | 100 (1.50×) |",
+        ]:
+            self.assertIn(line, self.pages())
+
+    def test_prints_the_slower_rows(self):
+        self.rows["ladder/float/4096x4096x4096/NN/naive/ieee"]["cuBLAS.ratio"] = 0.01
+        self.rows["axpy/float/134217728"]["cuBLAS.ratio"] = 0.986
+        self.rows["axpy/double/134217728"]["cuBLAS.ratio"] = 0.984
+        for n, ratio, ns in [(2, 0.8, 90), (4, 0.8, 110), (8, 0.92, 1000)]:
+            slow = {"OpenBLAS.ratio": ratio, "real_time": ns / 1e6}
+            self.rows[f"drop_in_potrf/float/{n}/lower"] |= slow
+        self.assertEqual(
+            self.rewrite().stdout.partition("Slower rows:")[2].splitlines()[1:],
+            [
+                "  0.984× cuBLAS    axpy/double/134217728",
+                "  0.800× OpenBLAS  drop_in_potrf/float/4/lower",
+            ],
+        )
+
+    def test_refuses_a_missing_row(self):
+        del self.rows["host_potrf_capped/double/32768/lower"]
+        self.assert_refuses("there is no row host_potrf_capped/double/32768/lower")
+
+    def test_refuses_a_missing_peer(self):
+        del self.rows["host_gemm/float/512x512x512/NN"]["NVBLAS.ratio"]
+        self.assert_refuses("host_gemm/float/512x512x512/NN has no NVBLAS.ratio")
+
+    def test_refuses_a_failed_row(self):
+        self.rows["dot/float/134217728"] = {"error_occurred": True, "error_message": "WRONG RESULT"}
+        self.assert_refuses("dot/float/134217728 has no result: WRONG RESULT")
+
+    def test_refuses_a_page_that_lost_a_marker(self):
+        (self.root / "docs/accuracy.md").write_text("# Accuracy\n")
+        self.assert_refuses("docs/accuracy.md's markers and its tables differ in errors")
+
+
+if __name__ == "__main__":
+    unittest.main()
