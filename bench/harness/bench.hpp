@@ -58,7 +58,7 @@ enum class Operands {
 };
 
 struct Family {
-  std::string name;        // for --routines
+  std::string name;        // for --routines; each precision may have a family of its own
   std::string about;       // for --help and the table's heading
   std::string dimensions;  // a letter for each number of a shape, as in "mnk"
   Operands operands = Operands::device;

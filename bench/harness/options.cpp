@@ -4,6 +4,7 @@
 #include <charconv>
 #include <initializer_list>
 #include <map>
+#include <set>
 
 #include "harness/text.hpp"
 
@@ -133,9 +134,12 @@ Options parse_options(const std::vector<std::string>& arguments) {
 
 std::string usage(const std::vector<Family>& families) {
   std::string text = summary;
+  std::set<std::string> listed;
   for (const Family& family : families) {
-    text += format("  %-18s %-6s %s\n", family.name.c_str(), shape_legend(family).c_str(),
-                   family.about.c_str());
+    if (listed.insert(family.name).second) {
+      text += format("  %-18s %-6s %s\n", family.name.c_str(), shape_legend(family).c_str(),
+                     family.about.c_str());
+    }
   }
   return text;
 }

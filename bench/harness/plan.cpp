@@ -39,23 +39,26 @@ bool allows(const std::vector<T>& chosen, T value) {
   return chosen.empty() || std::ranges::count(chosen, value) > 0;
 }
 
+/// The families of that name, or else those of the group that it names.
 std::set<const Family*> families_called(const std::string& name) {
+  std::set<const Family*> named;
   std::set<const Family*> group;
   std::vector<std::string> known;
   for (const Family& family : families()) {
     if (family.name == name) {
-      return {&family};
-    }
-    if (name == "device" ? family.operands == Operands::device
-                         : family.name.starts_with(name + "_")) {
+      named.insert(&family);
+    } else if (name == "device" ? family.operands == Operands::device
+                                : family.name.starts_with(name + "_")) {
       group.insert(&family);
     }
-    known.push_back(family.name);
+    if (std::ranges::count(known, family.name) == 0) {
+      known.push_back(family.name);
+    }
   }
-  if (group.empty()) {
+  if (named.empty() && group.empty()) {
     throw UsageError("unknown routine '" + name + "'; the routines are " + join(known, ", "));
   }
-  return group;
+  return named.empty() ? group : named;
 }
 
 /// Whether the options leave the choice of rows to the short table.

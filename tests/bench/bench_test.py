@@ -97,6 +97,11 @@ class CommandLine(unittest.TestCase):
         self.assertEqual(names("--routines potri --precision double"), ["potri/double/8192/lower"])
         self.assertLess(set(names("")), set(names("--full")))
 
+    def test_families_that_share_a_name_are_one_routine(self):
+        precisions = {name.split("/")[1] for name in names("--routines broken_host")}
+        self.assertEqual(precisions, {"float", "double"})
+        self.assertEqual(bench("--help").stdout.count("broken_host"), 1)
+
     def test_bad_usage_is_explained_and_leaves_the_results_file_alone(self):
         complaints = {
             "--fast": "unknown option '--fast'",

@@ -29,23 +29,26 @@ void broken_gemm(Bench& bench) {
   bench.compare(p.trial);
 }
 
-template <Memory M>
-Family broken(const char* name, Operands operands) {
+/// A family for one precision, so that two have each name.
+template <typename T, Memory M>
+Family broken() {
   std::vector<Case> cases;
   for (const char* fault : {"one-entry", "imprecise", "throws", "writes-nothing", "wrong-peer"}) {
     cases.push_back({{33, 17, 9}, "NT", {{fault}}});
   }
-  return {.name = name,
-          .about = "gemm with a planted fault",
-          .dimensions = "mnk",
-          .operands = operands,
-          .cases = cases,
-          .in_float = broken_gemm<float, M>,
-          .in_double = broken_gemm<double, M>};
+  Family family{.name = M == Memory::device ? "broken_device" : "broken_host",
+                .about = "gemm with a planted fault",
+                .dimensions = "mnk",
+                .operands = M == Memory::device ? Operands::device : Operands::host,
+                .cases = cases};
+  (std::is_same_v<T, float> ? family.in_float : family.in_double) = broken_gemm<T, M>;
+  return family;
 }
 
-const Register device_rows(broken<Memory::device>("broken_device", Operands::device));
-const Register host_rows(broken<Memory::host>("broken_host", Operands::host));
+const Register float_device_rows(broken<float, Memory::device>());
+const Register double_device_rows(broken<double, Memory::device>());
+const Register float_host_rows(broken<float, Memory::host>());
+const Register double_host_rows(broken<double, Memory::host>());
 
 }  // namespace
 }  // namespace hyla::bench
