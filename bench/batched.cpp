@@ -84,12 +84,6 @@ std::function<double()> sampled_error(Index count, Sides sides) {
   };
 }
 
-/// The operand as a form's letter says: N as it is stored, T transposed.
-template <typename Operand>
-Operand in_form(char letter, Operand stored) {
-  return letter == 'T' ? transposed(stored) : stored;
-}
-
 template <typename T>
 void gemm(Bench& bench) {
   const Index n = bench.size(0);
@@ -237,9 +231,9 @@ void potrs(Bench& bench) {
   trial.hyla = [&](const Variant&) {
     hyla::potrs(bench.context(), Uplo::lower, s.l.matrices(), s.x.matrices());
   };
-  trial.peers = {cusolver().peer([&, n = static_cast<int>(s.n)] {
+  trial.peers = {cusolver().peer([&, n = narrow(s.n)] {
     cusolver().call<T>("potrsBatched", Uplo::lower, n, 1, s.l_table.get(), n, s.x_table.get(), n,
-                       info.data(), static_cast<int>(s.count));
+                       info.data(), narrow(s.count));
   })};
   bench.compare(trial);
 }
@@ -254,9 +248,8 @@ void potrf(Bench& bench) {
   DeviceMatrix<int> info(bench.context(), count, 1);
   const runtime::Allocation table = l.pointers();
   const Probe x = random_probe(n);
-  const auto peer = [&, order = static_cast<int>(n)] {
-    cusolver().call<T>("potrfBatched", uplo, order, table.get(), order, info.data(),
-                       static_cast<int>(count));
+  const auto peer = [&, order = narrow(n)] {
+    cusolver().call<T>("potrfBatched", uplo, order, table.get(), order, info.data(), narrow(count));
   };
   const auto sides = [&](Index i) {
     return std::pair(factored_times(bench, lower_view(uplo, l[i]), x), times(bench, a[i], x));
@@ -279,12 +272,8 @@ Cases operator+(Cases cases, const Cases& more) {
   return cases;
 }
 
-Cases orders(const std::string& form, std::initializer_list<Index> sizes) {
-  Cases cases;
-  for (const Index n : sizes) {
-    cases.push_back({{n}, form});
-  }
-  return cases;
+Cases orders(const std::string& form, const std::vector<Index>& sizes) {
+  return squares(1, sizes, form);
 }
 
 Cases every_small_order(const std::string& form) {

@@ -51,11 +51,6 @@ inline char letter(Uplo uplo) {
   return uplo == Uplo::lower ? 'L' : 'U';
 }
 
-/// No size on the command line is larger than an int.
-inline int narrow(Index size) {
-  return static_cast<int>(size);
-}
-
 template <typename T>
 Peer fortran(const Library& library, Gemm<T, Memory::host>& p) {
   return FortranCall::bind<T>(library, "gemm", letter(p.a.view), letter(p.b.view), narrow(p.m),

@@ -20,6 +20,11 @@ inline double product(Index m, Index n, Index k) {
   return static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k);
 }
 
+/// No size on the command line is larger than an int.
+inline int narrow(Index size) {
+  return static_cast<int>(size);
+}
+
 inline Uplo uplo_of(char letter) {
   return letter == 'U' || letter == 'u' ? Uplo::upper : Uplo::lower;
 }
@@ -30,6 +35,12 @@ MatrixView<T, M> lower_view(Uplo uplo, MatrixView<T, M> a) {
   return uplo == Uplo::lower ? a : transposed(a);
 }
 
+/// The operand as a form's letter says: N as it is stored, T transposed.
+template <typename View>
+View in_form(char letter, View stored) {
+  return letter == 'T' ? transposed(stored) : stored;
+}
+
 /// A random `rows` by `cols` operand, stored as its transpose if `op` is 'T'.
 template <typename T, Memory M>
 struct Input {
@@ -37,7 +48,7 @@ struct Input {
         const Pattern& pattern = Pattern::uniform())
       : stored(op == 'T' ? random_matrix<T, M>(bench, cols, rows, pattern)
                          : random_matrix<T, M>(bench, rows, cols, pattern)),
-        view(op == 'T' ? transposed(stored.view()) : stored.view()) {}
+        view(in_form(op, stored.view())) {}
 
   Operand<T, M> stored;
   MatrixView<T, M> view;

@@ -4,10 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "harness/bench.hpp"
-#include "harness/operands.hpp"
-#include "harness/peers.hpp"
-#include "harness/probe.hpp"
 #include "problems.hpp"
 
 namespace hyla::bench {
@@ -49,7 +45,7 @@ void gemv_row(Bench& bench) {
   const Index m = bench.size(0);
   const Index n = bench.size(1);
   auto stored = random_matrix<T>(bench, m, n);
-  const DeviceView<T> a = bench.form().at(0) == 'T' ? transposed(stored.view()) : stored.view();
+  const DeviceView<T> a = in_form(bench.form().at(0), stored.view());
   auto x = random_matrix<T>(bench, a.cols(), 1);
   DeviceMatrix<T> y(bench.context(), a.rows(), 1);
   compare_products(
@@ -122,15 +118,15 @@ void potrs_row(Bench& bench) {
   auto factor = random_matrix<T>(bench, n, n, Pattern::positive_definite(n));
   DeviceMatrix<T> b(bench.context(), n, bench.size(1));
   DeviceMatrix<int> info(bench.context(), 1, 1);
-  const int order = static_cast<int>(n);
+  const int order = narrow(n);
   compare_solves(
       bench, 2, b,
       [&](const Probe& solution) {
         return factored_times(bench, lower_view(uplo, factor.view()), solution);
       },
       [&] { potrs(bench.context(), uplo, factor.view(), b.view()); }, cusolver().peer([&] {
-        cusolver().call<T>("potrs", uplo, order, static_cast<int>(b.cols()), factor.data(), order,
-                           b.data(), order, info.data());
+        cusolver().call<T>("potrs", uplo, order, narrow(b.cols()), factor.data(), order, b.data(),
+                           order, info.data());
       }));
 }
 
