@@ -107,7 +107,7 @@ void check(cudaError_t status) {
   }
 }
 
-/// Queues `replays` runs of a graph of what `work` queues on the stream.
+/// Captures what `work` queues on the stream as a graph, runs that `replays` times, and waits.
 template <typename Work>
 void replay(cudaStream_t stream, int replays, Work work) {
   cudaGraph_t graph = nullptr;
