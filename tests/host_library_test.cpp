@@ -1,6 +1,8 @@
 // The limits of the CPU's BLAS and LAPACK, as hyla meets them.
 #include <sys/mman.h>
 
+#include <array>
+
 #include "host/blas.hpp"
 #include "host/library.hpp"
 #include "offload/routines.hpp"
@@ -31,6 +33,32 @@ TEST(HostLibrary, StridesPast32BitsAreSplitOrRefused) {
   EXPECT_EQ(host::dot<float>(a.t().column(0), a.t().column(1)), 11);
   EXPECT_TRUE(refuses([&] { host::syrk(Uplo::lower, 1.F, a, 0.F, result); },
                       {"syrk", "2147483656", "32-bit"}));
+  munmap(memory, bytes);
+}
+
+TEST(HostLibrary, BackwardsVectorsMaySpanMoreThan32Bits) {
+  constexpr Index inc = (Index{1} << 30) + 8;
+  constexpr std::size_t bytes = (2 * inc + 2) * sizeof(float);
+  void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) {
+    GTEST_SKIP() << "needs 8 GB of address space";
+  }
+  auto* const data = static_cast<float*>(memory);
+  const HostVectorView<float> x(data, 3, -inc);
+  const HostVectorView<float> y(data + 1, 3, -inc);
+  const auto y_values = [&] { return std::array{data[2 * inc + 1], data[inc + 1], data[1]}; };
+  data[2 * inc] = 1;
+  data[inc] = 2;
+  data[0] = 3;
+  const auto values = Dense<float>::of({{1, 0, 0}, {1, 1, 0}, {0, 1, 1}});
+  const HostView<const float> a(values.data(), 3, 3);
+  Context& ctx = context(Placement::cpu);
+
+  symv(ctx, Uplo::lower, 1, a, x, 0, y);
+  EXPECT_EQ(y_values(), (std::array<float, 3>{3, 6, 5}));
+  trsv(ctx, Uplo::lower, Diag::non_unit, a, y);
+  EXPECT_EQ(y_values(), (std::array<float, 3>{3, 3, 2}));
   munmap(memory, bytes);
 }
 

@@ -289,6 +289,26 @@ TEST_P(Level2, TreatsZerosInfinitiesAndEmptyMatricesAsBlasDoes) {
   });
 }
 
+TEST_P(Level2, AnIncrementOfZeroRepeatsOneElement) {
+  typed([&]<typename T>(T) {
+    in_memory(placement(), [&]<Memory M>(MemoryTag<M> memory) {
+      auto ones = place(Dense<T>(3, 3, 1));
+      auto two = place(Dense<T>(1, 1, 2));
+      auto result = place(Dense<T>(3, 1));
+      const MatrixView<T, M> a = ones.view(memory);
+      const VectorView<T, M> x(two.view(memory).data(), 3, 0);
+      const VectorView<T, M> y = result.view(memory).column(0);
+
+      gemv(ctx(), 1, a, x, 0, y);
+      EXPECT_TRUE(same(result.read(), Dense<T>(3, 1, 6)));
+      symv(ctx(), Uplo::lower, 1, a, x, 1, y);
+      EXPECT_TRUE(same(result.read(), Dense<T>(3, 1, 12)));
+      gemv(ctx(), 1, batch(a, 0, 1), batch(x, 0, 1), 1, batch(y, 0, 1));
+      EXPECT_TRUE(same(result.read(), Dense<T>(3, 1, 18)));
+    });
+  });
+}
+
 TEST_P(Level2, PotrsSolvesForAFewRightHandSides) {
   typed([&]<typename T>(T) {
     Random random(17);

@@ -1,6 +1,4 @@
-// Vectors that the CPU library does not take as they are, and outputs that overlap an input.
-#include <sys/mman.h>
-
+// Outputs that share memory with another operand.
 #include <algorithm>
 #include <array>
 #include <set>
@@ -11,55 +9,6 @@
 
 namespace hyla::test {
 namespace {
-
-using RepeatedInput = SettingTest;
-INSTANTIATE_SETTINGS(RepeatedInput, every_placement());
-
-TEST_P(RepeatedInput, AnIncrementOfZeroRepeatsOneElement) {
-  typed([&]<typename T>(T) {
-    in_memory(placement(), [&]<Memory M>(MemoryTag<M> memory) {
-      auto ones = place(Dense<T>(3, 3, 1));
-      auto two = place(Dense<T>(1, 1, 2));
-      auto result = place(Dense<T>(3, 1));
-      const MatrixView<T, M> a = ones.view(memory);
-      const VectorView<T, M> x(two.view(memory).data(), 3, 0);
-      const VectorView<T, M> y = result.view(memory).column(0);
-
-      gemv(ctx(), 1, a, x, 0, y);
-      EXPECT_TRUE(same(result.read(), Dense<T>(3, 1, 6)));
-      symv(ctx(), Uplo::lower, 1, a, x, 1, y);
-      EXPECT_TRUE(same(result.read(), Dense<T>(3, 1, 12)));
-      gemv(ctx(), 1, batch(a, 0, 1), batch(x, 0, 1), 1, batch(y, 0, 1));
-      EXPECT_TRUE(same(result.read(), Dense<T>(3, 1, 18)));
-    });
-  });
-}
-
-TEST(OnTheCpu, BackwardsVectorsMaySpanMoreThan32Bits) {
-  constexpr Index inc = (Index{1} << 30) + 8;
-  constexpr std::size_t bytes = (2 * inc + 2) * sizeof(float);
-  void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) {
-    GTEST_SKIP() << "needs 8 GB of address space";
-  }
-  auto* const data = static_cast<float*>(memory);
-  const HostVectorView<float> x(data, 3, -inc);
-  const HostVectorView<float> y(data + 1, 3, -inc);
-  const auto y_values = [&] { return std::array{data[2 * inc + 1], data[inc + 1], data[1]}; };
-  data[2 * inc] = 1;
-  data[inc] = 2;
-  data[0] = 3;
-  const auto values = Dense<float>::of({{1, 0, 0}, {1, 1, 0}, {0, 1, 1}});
-  const HostView<const float> a(values.data(), 3, 3);
-  Context& ctx = context(Placement::cpu);
-
-  symv(ctx, Uplo::lower, 1, a, x, 0, y);
-  EXPECT_EQ(y_values(), (std::array<float, 3>{3, 6, 5}));
-  trsv(ctx, Uplo::lower, Diag::non_unit, a, y);
-  EXPECT_EQ(y_values(), (std::array<float, 3>{3, 3, 2}));
-  munmap(memory, bytes);
-}
 
 /// Parts of one 8×8 matrix.
 class SharedMatrix : public testing::Test {
