@@ -151,6 +151,15 @@ TEST_P(Level3, TrsmRoundBlockEdges) {
   });
 }
 
+// So many that the substitution kernel takes them in its wider groups.
+TEST_P(Level3, TrsmOnManyRightHandSides) {
+  typed([]<typename T>(T) {
+    for (std::uint64_t seed = 0; seed < 4; ++seed) {
+      check_trsm<T>(200 + seed, seed == 0 ? 128 : 37, has_real_gpu() ? 9001 : 133);
+    }
+  });
+}
+
 // Multiplying by the inverses of diagonal blocks, which is quicker, would fail this.
 TEST_P(Level3, TrsmIsBackwardStableWhenIllConditioned) {
   typed([]<typename T>(T) {

@@ -1,9 +1,10 @@
-// Forward substitution with a triangle of up to 128 rows; an upper one is lower when read
-// backwards.
+// Forward substitution with a triangle of up to 128 rows, 16 rows at a time.
 //
-// A block stages the triangle, as 16×16 tiles, and 256 bytes' width of right-hand sides in shared
-// memory. Each half-warp then solves a few of those in registers: a lane owns every sixteenth row,
-// and each unknown is passed round by a shuffle as it is found, so the solve needs no barrier.
+// A block stages the triangle in shared memory, as 16×16 tiles, and holds a group of right-hand
+// sides in registers: its threads form a 16×16 grid, turned to suit B's layout, that repeats over
+// them. Each row of tiles in turn is posted in shared memory, solved there a right-hand side to a
+// thread, and multiplied into the rows below. Two posts alternate, so nobody overwrites one that is
+// still being read.
 //
 // A smaller triangle sits in the bottom right corner of the 128×128 frame. Whole tile columns
 // before it are skipped, and the inner loops stay free of size tests.
@@ -11,6 +12,7 @@
 
 #include <algorithm>
 
+#include "kernels/run.cuh"
 #include "kernels/substitution.cuh"
 #include "ptx/async_copy.cuh"
 #include "ptx/grid.cuh"
@@ -25,23 +27,30 @@ constexpr int threads = tile * tile;
 constexpr int tile_pitch = tile + 1;
 constexpr int tile_size = tile * tile_pitch;
 
-template <typename T>
-constexpr int block_width = 256 / sizeof(T);
-
 /// Tile columns are stored last first, so a small triangle needs only the start of the array.
 HYLA_ANYWHERE constexpr int tile_offset(int tile_row, int tile_col) {
   const int later = frame - 1 - tile_col;
   return (later * (later + 1) / 2 + tile_row - tile_col) * tile_size;
 }
 
-HYLA_ANYWHERE constexpr int triangle_size(int tiles) {
-  return tiles * (tiles + 1) / 2 * tile_size;
-}
+/// A block's shared memory, when each thread has a part in `Owned` right-hand sides.
+template <typename T, int Owned>
+struct Shared {
+  static constexpr int width = Owned * tile;
+  static constexpr int run = std::min<int>(Owned, 16 / sizeof(T));
+  static constexpr int pitch = width + run;  // padded for the banks
+  using Post = Run<T, run>[tile][pitch / run];
 
-template <typename T>
-constexpr std::size_t shared_bytes(int tiles) {
-  return sizeof(T) * (triangle_size(tiles) + tiles * tile + block_width<T> * (tiles * tile + 1));
-}
+  Post posts[2];
+  T pivots[frame * tile];  // by row of the frame
+  T inverses[frame * tile];
+  T triangle[tile_offset(-1, -1)];
+
+  static constexpr std::size_t bytes(int tiles) {
+    const int unused = frame - 1 - tiles;
+    return sizeof(Shared) - sizeof(triangle) + sizeof(T) * tile_offset(unused, unused);
+  }
+};
 
 /// Copies what lies strictly below the diagonal; the rest of each tile becomes zero.
 template <typename T>
@@ -62,140 +71,165 @@ __device__ void stage_triangle(T* triangle, const Matrix<const T>& a, int first_
   }
 }
 
-/// Calls visit(staged entry, entry of B, whether that exists) along B's contiguous direction.
-template <typename T, typename Visit>
-__device__ void for_each_side(T* sides, int height, const Matrix<T>& b, Visit visit) {
-  const int thread = static_cast<int>(threadIdx.x);
-  const bool down = runs_down(b);
-  const int rows_at_once = down ? tile : threads / block_width<T>;
-  const int cols_at_once = threads / rows_at_once;
-  const int padding = height - static_cast<int>(b.rows);
-  const int top = down ? thread % tile : thread / block_width<T>;
-  for (int j = down ? thread / tile : thread % block_width<T>; j < block_width<T>;
-       j += cols_at_once) {
-    T* entry = b.data + (top - padding) * b.row_step + j * b.col_step;
-#pragma unroll 4
-    for (int i = top; i < height; i += rows_at_once, entry += rows_at_once * b.row_step) {
-      visit(sides + j * (height + 1) + i, entry, i >= padding && j < b.cols);
+/// Solves diagonal tile `t` for one right-hand side, whose posted entries are `Pitch` apart.
+template <int Pitch, typename T>
+__device__ __attribute__((noinline)) void solve_tile(const T* l, const T* inverses, T* side) {
+  T x[tile];
+#pragma unroll
+  for (int i = 0; i < tile; ++i) {
+    x[i] = side[i * Pitch];
+  }
+#pragma unroll
+  for (int j = 0; j < tile; ++j) {
+    x[j] *= inverses[j];
+#pragma unroll
+    for (int i = j + 1; i < tile; ++i) {
+      x[i] -= l[j * tile_pitch + i] * x[j];
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < tile; ++i) {
+    side[i * Pitch] = x[i];
+  }
+}
+
+/// The same, for the rare triangle with a pivot that has no reciprocal.
+template <int Pitch, typename T>
+__device__ __attribute__((noinline)) void divide_tile(const T* l, const T* pivots, T* side) {
+#pragma unroll 1
+  for (int j = 0; j < tile; ++j) {
+    side[j * Pitch] /= pivots[j];
+#pragma unroll 1
+    for (int i = j + 1; i < tile; ++i) {
+      side[i * Pitch] -= l[j * tile_pitch + i] * side[j * Pitch];
     }
   }
 }
 
-/// `sides` and `inverses` are indexed by row of the frame.
-template <typename T>
-__device__ void substitute(const T* triangle, const T* inverses, T* sides, int pitch, T alpha,
-                           int first_tile) {
-  constexpr int width = block_width<T> / (threads / tile);
-  const int lane = static_cast<int>(threadIdx.x) % tile;
-  T* const mine = sides + static_cast<int>(threadIdx.x) / tile * width * pitch + lane;
-  T x[frame][width];
+/// Solves for the first group of B's columns.
+template <int Owned, typename T>
+__device__ __forceinline__ void solve(Diag diag, T alpha, const Matrix<const T>& a,
+                                      const Matrix<T>& b) {
+  using Memory = Shared<T, Owned>;
+  constexpr int run = Memory::run;
+  Memory& shared = *ptx::shared_memory<Memory>();
+  const int thread = static_cast<int>(threadIdx.x);
+  const int origin = frame * tile - static_cast<int>(a.rows);
+  stage_triangle(shared.triangle, a, origin / tile);
+  ptx::commit_copies();
+
+  const int i = runs_down(b) ? thread % tile : thread / tile;
+  const int j = runs_down(b) ? thread / tile : thread % tile;
+  const T* const corner = b.data + (i - origin) * b.row_step + j * b.col_step;
+  const int cols = b.cols < Memory::width ? static_cast<int>(b.cols) : Memory::width;
+  const auto exists = [&](int r, int c) { return r * tile + i >= origin && c * tile + j < cols; };
+  T x[frame][Owned];
 #pragma unroll
-  for (int t = 0; t < frame; ++t) {
+  for (int r = 0; r < frame; ++r) {
 #pragma unroll
-    for (int w = 0; w < width; ++w) {
-      x[t][w] = t >= first_tile ? alpha * mine[w * pitch + t * tile] : 0;
+    for (int c = 0; c < Owned; ++c) {
+      x[r][c] = exists(r, c) ? corner[(r * b.row_step + c * b.col_step) * tile] : T{0};
     }
   }
+
+  const bool has_pivot = diag == Diag::non_unit && origin <= thread && thread < frame * tile;
+  const T pivot = has_pivot ? a(thread - origin, thread - origin) : T{1};
+  if (thread < frame * tile) {
+    shared.pivots[thread] = pivot;
+    shared.inverses[thread] = 1 / pivot;
+  }
+#pragma unroll
+  for (int r = 0; r < frame; ++r) {
+#pragma unroll
+    for (int c = 0; c < Owned; ++c) {
+      x[r][c] = exists(r, c) ? alpha * x[r][c] : T{0};
+    }
+  }
+  ptx::wait_for_copies<0>();
+  const bool invertible = __syncthreads_and(has_reciprocal(pivot)) != 0;
+
 #pragma unroll
   for (int t = 0; t < frame; ++t) {
-    if (t < first_tile) {
+    if (t < origin / tile) {
       continue;
     }
-    const T inverse = inverses[t * tile + lane];
+    auto& post = shared.posts[t % 2];
+#pragma unroll
+    for (int c = 0; c < Owned; c += run) {
+      Run<T, run> entries;
+#pragma unroll
+      for (int e = 0; e < run; ++e) {
+        entries.values[e] = x[t][c + e];
+      }
+      post[i][c / run * tile + j] = entries;
+    }
+    __syncthreads();
+    if (thread < Memory::width) {
+      const T* const l = shared.triangle + tile_offset(t, t);
+      T* const side = reinterpret_cast<T*>(post) + thread;
+      invertible ? solve_tile<Memory::pitch>(l, shared.inverses + t * tile, side)
+                 : divide_tile<Memory::pitch>(l, shared.pivots + t * tile, side);
+    }
+    __syncthreads();
+    const auto known = [&](int row, int c) {
+      return post[row][c / run * tile + j].values[c % run];
+    };
+#pragma unroll
+    for (int c = 0; c < Owned; ++c) {
+      if (exists(t, c)) {
+        b(t * tile + i - origin, c * tile + j) = known(i, c);
+      }
+    }
 #pragma unroll 4
-    for (int j = 0; j < tile; ++j) {
-      const T* const column = triangle + j * tile_pitch + lane;
+    for (int k = 0; k < tile; ++k) {
 #pragma unroll
-      for (int w = 0; w < width; ++w) {
-        const T found = __shfl_sync(~0U, x[t][w] * inverse, j, tile);
-        x[t][w] = lane > j ? x[t][w] - column[tile_offset(t, t)] * found : x[t][w];
+      for (int r = t + 1; r < frame; ++r) {
+        const T l = shared.triangle[tile_offset(r, t) + k * tile_pitch + i];
 #pragma unroll
-        for (int below = t + 1; below < frame; ++below) {
-          x[below][w] -= column[tile_offset(below, t)] * found;
+        for (int c = 0; c < Owned; ++c) {
+          x[r][c] -= l * known(k, c);
         }
       }
     }
-#pragma unroll
-    for (int w = 0; w < width; ++w) {
-      mine[w * pitch + t * tile] = x[t][w] * inverse;
-    }
   }
 }
 
-/// For the rare triangle with a pivot that has no reciprocal: a thread to a right-hand side.
-template <typename T>
-__device__ void substitute_by_division(const Matrix<const T>& a, T alpha, T* x) {
-#pragma unroll 1
-  for (int row = 0; row < a.rows; ++row) {
-    T rest = alpha * x[row];
-#pragma unroll 1
-    for (int col = 0; col < row; ++col) {
-      rest -= a(row, col) * x[col];
-    }
-    x[row] = rest / a(row, row);
-  }
-}
-
-template <typename T>
+template <int Owned, typename T>
 __global__ void __launch_bounds__(threads, 2)
-    trsm_block_kernel(Diag diag, T alpha, Matrix<const T> all_a, Matrix<T> all_b, Index groups) {
-  const int tiles = ceil_div(static_cast<int>(all_a.rows), tile);
-  const int height = tiles * tile;
-  const int first_tile = frame - tiles;
-  T* const triangle = ptx::shared_memory<T>();
-  T* const inverses = triangle + triangle_size(tiles);
-  T* const sides = inverses + height;
-
+    trsm_block_kernel(Diag diag, T alpha, Matrix<const T> a, Matrix<T> b, unsigned groups) {
   ptx::wait_for_earlier_kernels();
-  for (Index id = blockIdx.x; id < groups * all_b.count; id += gridDim.x) {
-    const Matrix<const T> a = all_a.member(id / groups);
-    const Matrix<T> b = all_b.member(id / groups).from(0, id % groups * block_width<T>);
-    stage_triangle(triangle, a, first_tile);
-    for_each_side(sides, height, b, [](T* staged, const T* entry, bool exists) {
-      ptx::copy_async<sizeof(T)>(staged, entry, exists ? sizeof(T) : 0);
-    });
-    ptx::commit_copies();
-    const int thread = static_cast<int>(threadIdx.x);
-    const Index padding = height - a.rows;
-    const bool has_pivot = diag == Diag::non_unit && padding <= thread && thread < height;
-    const T pivot = has_pivot ? a(thread - padding, thread - padding) : T{1};
-    if (thread < height) {
-      inverses[thread] = 1 / pivot;
-    }
-    ptx::wait_for_copies<0>();
-    if (const int skipped = first_tile * tile; __syncthreads_and(has_reciprocal(pivot)) != 0) {
-      substitute(triangle, inverses - skipped, sides - skipped, height + 1, alpha, first_tile);
-    } else if (thread < block_width<T>) {
-      substitute_by_division(a, alpha, sides + thread * (height + 1) + padding);
-    }
-    __syncthreads();
-    for_each_side(sides, height, b, [](const T* staged, T* entry, bool exists) {
-      if (exists) {
-        *entry = *staged;
-      }
-    });
-    __syncthreads();
-  }
+  const unsigned member = blockIdx.x / groups;
+  const Index first = Index{blockIdx.x % groups} * Shared<T, Owned>::width;
+  solve<Owned>(diag, alpha, a.member(member), b.member(member).from(0, first));
+}
+
+template <int Owned, typename T>
+void launch_solve(runtime::Queue& queue, Diag diag, T alpha, In<T> a, Matrix<T> b) {
+  const auto groups = static_cast<unsigned>(ceil_div(b.cols, Shared<T, Owned>::width));
+  const runtime::Launch shape{
+      .grid = static_cast<unsigned>(groups * b.count),
+      .block = threads,
+      .shared_bytes = Shared<T, Owned>::bytes(ceil_div(static_cast<int>(a.rows), tile)),
+      .early = true};
+  runtime::launch<trsm_block_kernel<Owned, T>>(queue, shape, diag, alpha, a, b, groups);
 }
 
 }  // namespace
 
 template <typename T>
 Index trsm_block_limit(const runtime::Device& device) {
-  return shared_bytes<T>(frame) <= device.shared_per_block ? frame * tile : frame * tile / 2;
+  return sizeof(Shared<T, 4>) <= device.shared_per_block ? frame * tile : frame * tile / 2;
 }
 
 template <typename T>
 void trsm_block(runtime::Queue& queue, Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<T> b) {
   make_lower(uplo, a, b);
-  constexpr Index most_blocks = 1 << 20;
-  const Index groups = ceil_div(b.cols, block_width<T>);
-  const runtime::Launch shape{
-      .grid = static_cast<unsigned>(std::min(groups * b.count, most_blocks)),
-      .block = threads,
-      .shared_bytes = shared_bytes<T>(ceil_div(static_cast<int>(a.rows), tile)),
-      .early = true};
-  runtime::launch<trsm_block_kernel<T>>(queue, shape, diag, alpha, a, b, groups);
+  // Narrow groups finish sooner, so long as each has a multiprocessor to itself.
+  if (ceil_div(b.cols, 2 * tile) * b.count <= queue.device.multiprocessors) {
+    launch_solve<2>(queue, diag, alpha, a, b);
+  } else {
+    launch_solve<4>(queue, diag, alpha, a, b);
+  }
 }
 
 template Index trsm_block_limit<float>(const runtime::Device&);
