@@ -15,32 +15,42 @@ namespace hyla::kernels {
 namespace {
 
 constexpr int threads = 256;
+
+/// A tile in which each thread has `Bytes` of a vector.
+template <typename T, int Bytes>
+struct Tile {
+  static constexpr int share = Bytes / sizeof(T);
+  static constexpr Index size = threads * share;
+};
 template <typename T>
-constexpr int share = 32 / sizeof(T);  // entries of a tile to a thread
-template <typename T>
-constexpr Index tile = threads* share<T>;
+using ReductionTile = Tile<T, 32>;
+/// An update keeps just enough reads in flight to cover the memory's latency. With more, they get
+/// in the way of its writes.
+template <typename T, bool Add>
+using UpdateTile = Tile<T, Add ? 8 : 16>;
 
 /// Calls use(i, read(i)) for this thread's indices from `start` up to `end`.
-template <typename T, typename Read, typename Use>
+template <typename Tile, typename Read, typename Use>
 __device__ __forceinline__ void sweep(Index start, Index end, Read read, Use use) {
   ptx::wait_for_earlier_kernels();
   ptx::admit_next_kernel();
   const auto visit = [&](Index first, Index left) {
-    T values[share<T>];
+    using T = decltype(read(first));
+    T values[Tile::share];
 #pragma unroll
-    for (Index k = 0; k < share<T>; ++k) {
+    for (Index k = 0; k < Tile::share; ++k) {
       values[k] = k * threads < left ? read(first + k * threads) : T{0};
     }
 #pragma unroll
-    for (Index k = 0; k < share<T>; ++k) {
+    for (Index k = 0; k < Tile::share; ++k) {
       if (k * threads < left) {
         use(first + k * threads, values[k]);
       }
     }
   };
-  Index first = start + blockIdx.x * tile<T> + threadIdx.x;
-  for (; first + (share<T> - 1) * threads < end; first += gridDim.x * tile<T>) {
-    visit(first, tile<T>);
+  Index first = start + blockIdx.x * Tile::size + threadIdx.x;
+  for (; first + (Tile::share - 1) * threads < end; first += gridDim.x * Tile::size) {
+    visit(first, Tile::size);
   }
   if (first < end) {
     visit(first, end - first);
@@ -55,7 +65,7 @@ __global__ void __launch_bounds__(threads) update_kernel(T alpha, Vector<const T
   constexpr std::uintptr_t line_bytes = 128;
   const auto head =
       static_cast<Index>(-reinterpret_cast<std::uintptr_t>(y.data) % line_bytes / sizeof(T));
-  sweep<T>(head, y.size, updated, [&](Index i, T value) { y[i] = value; });
+  sweep<UpdateTile<T, Add>>(head, y.size, updated, [&](Index i, T value) { y[i] = value; });
   if (blockIdx.x == 0 && threadIdx.x < head && threadIdx.x < y.size) {
     y[threadIdx.x] = updated(threadIdx.x);
   }
@@ -64,8 +74,8 @@ __global__ void __launch_bounds__(threads) update_kernel(T alpha, Vector<const T
 template <typename T, bool Add>
 void update(runtime::Queue& queue, T alpha, Vector<const T> x, Vector<T> y) {
   constexpr Index most_blocks = 1 << 30;
-  const auto blocks =
-      static_cast<unsigned>(std::clamp<Index>(ceil_div(y.size, tile<T>), 1, most_blocks));
+  const auto blocks = static_cast<unsigned>(
+      std::clamp<Index>(ceil_div(y.size, UpdateTile<T, Add>::size), 1, most_blocks));
   runtime::launch<update_kernel<T, Add>>(queue, {.grid = blocks, .block = threads, .early = true},
                                          alpha, x, y);
 }
@@ -139,7 +149,7 @@ __device__ void block_sum(T (&sums)[Bins]) {
 template <typename T, typename Reduction>
 __global__ void __launch_bounds__(threads) reduce_kernel(Reduction reduction, T* out) {
   T sums[Reduction::bins] = {};
-  sweep<T>(
+  sweep<ReductionTile<T>>(
       0, reduction.x.size, [&](Index i) { return reduction.term(i); },
       [&](Index /*i*/, T term) { Reduction::add(sums, term); });
   block_sum(sums);
@@ -177,8 +187,9 @@ void reduce(runtime::Queue& queue, const Reduction& reduction, T* result) {
   constexpr std::size_t sums_bytes = sizeof(T) * Reduction::bins;
   const runtime::Launch lone{
       .grid = 1, .block = threads, .shared_bytes = sums_bytes * threads / warp_size, .early = true};
-  const auto blocks = static_cast<unsigned>(std::min(
-      reduction.x.size / tile<T>, queue.device.multiprocessors * blocks_per_multiprocessor));
+  const auto blocks =
+      static_cast<unsigned>(std::min(reduction.x.size / ReductionTile<T>::size,
+                                     queue.device.multiprocessors * blocks_per_multiprocessor));
   if (blocks <= 1) {
     runtime::launch<reduce_kernel<T, Reduction>>(queue, lone, reduction, result);
     return;
