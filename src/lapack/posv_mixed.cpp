@@ -61,7 +61,10 @@ double narrow_and_measure(Queue& queue, Matrix<const double> a, Matrix<float> na
 /// R −= A X
 void subtract_product(Queue& queue, In<double> a, In<double> x, Matrix<double> r) {
   constexpr Index most_for_symv = 4;  // symv reads the triangle once a column, and symm twice
-  if (x.cols > most_for_symv) {
+  // In a small system the limit on the residual is no larger than the errors of computing it. There
+  // symm does that, as in dsposv and in its callers' checks, so that they find what it found.
+  constexpr Index largest_small = 128;
+  if (x.cols > most_for_symv || a.rows <= largest_small) {
     blas::symm(queue, Uplo::lower, -1.0, a, x, 1.0, r);
     return;
   }
