@@ -39,6 +39,8 @@ struct Variant {
   std::string label = {};
   std::optional<Math> math = {};  // set on the context and on Bench::queue before each call
   int id = 0;                     // for the family's own use
+
+  friend bool operator==(const Variant&, const Variant&) = default;
 };
 
 /// The same variant in every math mode.

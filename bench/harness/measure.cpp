@@ -17,7 +17,6 @@ namespace {
 /// A sample repeats a short call until it lasts about this long.
 constexpr double sample_seconds = 1e-3;
 constexpr int fewest_samples = 3;
-constexpr int most_samples = 15;
 
 /// A problem whose peer takes longer than `heavy_call` is timed under sustained load.
 constexpr double heavy_call = 0.008;
@@ -31,9 +30,10 @@ constexpr double longest_rest = 0.04;
 struct Budget {
   double seconds;
   double long_call;  // beyond which one sample will do
+  int most_samples;
 };
-constexpr Budget device_budget{0.025, 0.1};
-constexpr Budget host_budget{0.06, 0.3};
+constexpr Budget device_budget{0.025, 0.1, 15};
+constexpr Budget host_budget{0.15, 0.3, 45};
 
 /// A variant or a peer.
 struct Contender {
@@ -156,7 +156,7 @@ class Stopwatch {
     }
     contender.samples = {seconds};
     const double affordable =
-        std::clamp<double>(budget_.seconds / span(), fewest_samples, most_samples);
+        std::clamp<double>(budget_.seconds / span(), fewest_samples, budget_.most_samples);
     contender.samples_wanted =
         repetitions_.value_or(seconds > budget_.long_call ? 1 : static_cast<int>(affordable));
   }
@@ -242,7 +242,14 @@ std::vector<Row> Runner::run(const Job& job) {
     rows.assign(job.problem.variants.size(), row);
   };
   Bench bench(context_, queue_ ? &*queue_ : nullptr, job.problem,
-              [&](Bench& self, const Trial& trial) { rows = measure(self, job, trial); });
+              [&](Bench& self, const Trial& trial) {
+                const std::vector<Row> measured = measure(self, job, trial);
+                give_up(Row::Status::skipped, "this GPU cannot run it");
+                for (std::size_t i = 0; i < measured.size(); ++i) {
+                  const auto& all = job.problem.variants;
+                  rows[std::ranges::find(all, self.variants()[i]) - all.begin()] = measured[i];
+                }
+              });
   try {
     (job.precision == Precision::fp32 ? job.family->in_float : job.family->in_double)(bench);
   } catch (const Unavailable& error) {
