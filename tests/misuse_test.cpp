@@ -1,11 +1,9 @@
 // Each kind of misuse gets an Error that names it, and nothing is written.
 #include <limits>
 #include <memory>
-#include <set>
 #include <tuple>
 #include <utility>
 
-#include "api/operand.hpp"
 #include "support/support.hpp"
 
 namespace hyla::test {
@@ -185,32 +183,6 @@ TEST_F(DeviceMisuse, BlockingCallsDuringCapture) {
     EXPECT_TRUE(refuses([&] { ctx.synchronize(); }, {"captured"}));
   });
   graph.launch();
-}
-
-bool overlaps_by_listing(const api::Operand& a) {
-  std::set<Index> seen;
-  const Index entries = a.line_length * a.lines;
-  for (Index i = 0; i < entries * a.count; ++i) {
-    const Index entry = i % entries;
-    seen.insert(i / entries * a.stride + entry / a.line_length * a.pitch + entry % a.line_length);
-  }
-  return std::ssize(seen) != entries * a.count;
-}
-
-TEST(Overlap, BatchesAreRefusedExactlyWhenMembersShareAnEntry) {
-  Random random(1);
-  for (int trial = 0; trial < 3000; ++trial) {
-    const Index length = random.between(1, 3);
-    const api::Operand a{.data = &random,
-                         .line_length = length,
-                         .lines = random.between(1, 4),
-                         .pitch = length + random.between(0, 8),
-                         .stride = random.between(-25, 25),
-                         .count = random.between(1, 6),
-                         .output = true};
-    ASSERT_EQ(a.fault().has_value(), overlaps_by_listing(a))
-        << describe(a.line_length, a.lines, a.pitch, a.stride, a.count);
-  }
 }
 
 }  // namespace

@@ -226,7 +226,7 @@ void gemv(Engine& engine, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y) 
     blas::batched::gemv(queue, alpha, v.a, v.b.column(0), beta, v.out.column(0));
   };
   run<T>(engine, {.routine = Routine::gemm,
-                  .operands = {a, blas::as_column(x), blas::as_column(y)},
+                  .operands = {a, as_column(x), as_column(y)},
                   .reads_output = beta != 0,
                   .trivial = alpha == 0,
                   .group_on_gpu = on_gpu,
