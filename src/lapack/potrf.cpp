@@ -42,7 +42,7 @@ bool factor_panel(Queue& queue, Matrix<T> a, Index offset,
 template <typename T>
 Index panel_width(Matrix<T> rest) {
   Index width = diagonal_block;
-  while (width < 2048 && rest.cols >= 24 * width) {
+  while (width < 2048 && rest.cols >= 12 * width) {
     width *= 2;
   }
   return std::min(width, rest.cols);
