@@ -5,6 +5,7 @@
 #include <cctype>
 #include <cmath>
 #include <limits>
+#include <tuple>
 #include <type_traits>
 
 #include "kernels/gemm/gemm.hpp"
@@ -189,6 +190,57 @@ TEST_P(GemmCore, LargeGridsOfTiles) {
     auto p = random_problem<T>(random, n, n, variant.depth + 1);
     p.fill = std::array{Fill::lower, Fill::upper, Fill::full}.at(GetParam().index % 3);
     EXPECT_TRUE(keeps_promise(variant, p)) << summary(p);
+  });
+}
+
+// Blocks that go on to further tiles, and stores that bypass the registers, which need an aligned
+// C.
+TEST_P(GemmCore, GivesTheSameBitsWhereverCLies) {
+  with_variant([]<typename T>(const GemmVariant<T>& variant) {
+    if (!variant.overlaps_tiles) {
+      GTEST_SKIP() << "its blocks store one tile, from registers";
+    }
+    Random random(7);
+    const Index n = Index{18} * variant.rows;
+    auto p = random_problem<T>(random, n, n, 1);
+    p.c = random.matrix<T>(n, n);
+    p.c(5, 7) = std::numeric_limits<T>::infinity();
+    p.c(6, 7) = nan<T>;
+    p.c(0, 9) = std::numeric_limits<T>::denorm_min();
+    p.a_layout = p.b_layout = {.padding = 0};
+    using Case = std::tuple<T, T, Index>;
+    for (const auto& [alpha, beta, k] :
+         {Case{1, 0, 2}, {-1, 0, 34}, {-0.3, 0, 16}, {1, 1, 48}, {-1, 1, 150}, {-0.3, 1, 8}}) {
+      p.alpha = alpha;
+      p.beta = beta;
+      p.a = random.matrix<T>(n, k);
+      p.b = random.matrix<T>(k, n);
+      for (Index j = 0; j < k; ++j) {
+        p.a(0, j) = 0;
+      }
+      p.fill = k == 48 ? Fill::lower : Fill::full;
+      p.c_layout = {.padding = 2};
+      const Dense<T> aligned = solve(variant, p);
+      p.c_layout.offset = 1;
+      EXPECT_TRUE(same(aligned, solve(variant, p))) << summary(p);
+    }
+  });
+}
+
+TEST_P(GemmCore, AddsToPinnedMemory) {
+  with_variant([]<typename T>(const GemmVariant<T>& variant) {
+    Context& ctx = context();
+    Guarded<T> ones(ctx, Placement::device, Dense<T>(variant.rows, variant.rows, 1));
+    PinnedMatrix<T> pinned(ctx, variant.rows, variant.rows);
+    const Index entries = pinned.rows() * pinned.cols();
+    std::fill_n(pinned.data(), entries, T{3});
+    const Matrix<T> c = column_major(pinned.data(), pinned.rows(), pinned.cols(), pinned.rows());
+    runtime::Gpu& gpu = engine_of(ctx).gpu();
+    const runtime::DeviceScope scope(gpu.device);
+    const Matrix<T> a = ones.matrix().col_range(0, 2);
+    EXPECT_TRUE(kernels::gemm(gpu.queue, variant, kernels::product<T>(1, a, a.t(), 1, c)));
+    ctx.synchronize();
+    EXPECT_EQ(std::count(pinned.data(), pinned.data() + entries, T{5}), entries);
   });
 }
 

@@ -18,6 +18,7 @@ constexpr double split_seconds = 4.3e-6;   // the launches round a split main lo
 constexpr double epilogue_accesses = 0.3;  // for each entry, in units of a value's time in memory
 constexpr double reduce_accesses = 1.2;
 constexpr double split_accesses = 2.5;
+constexpr double still_exposed = 0.35;  // of a tile's start and end, in a kernel that overlaps them
 constexpr Index shallowest_slice = 64;
 
 template <typename T>
@@ -79,7 +80,8 @@ class Estimator {
     // A tile's start and its epilogue leave the multiprocessor idle, unless other blocks fill in.
     const double idle =
         tile_seconds + epilogue_accesses * tile_size_ * value_seconds_ * processors_;
-    total += idle * (1 + (queued - 1) / (room * room));
+    const double exposed = variant_.overlaps_tiles ? still_exposed : 1 / (room * room);
+    total += idle * (1 + (queued - 1) * exposed);
 
     if (slices > 1) {
       const double sums = static_cast<double>(parts) * tile_size_;

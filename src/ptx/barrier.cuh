@@ -1,4 +1,4 @@
-// Hopper's barriers, clusters and bulk copies. Only *_sm90.cu files include this.
+// Hopper's barriers and clusters. Only *_sm90.cu files include this.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +23,12 @@ class Barrier {
 
   __device__ void arrive() {
     asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address()) : "memory");
+  }
+
+  /// Arrives once the cp.async copies that this thread has started have landed.
+  __device__ void arrive_after_copies() {
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(address())
+                 : "memory");
   }
 
   /// Arrives at this barrier's twin in a block of the cluster.
@@ -65,26 +71,6 @@ __device__ __forceinline__ void arrive_named(int id, int threads) {
 
 __device__ __forceinline__ void sync_named(int id, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
-}
-
-/// Has the tensor memory accelerator copy contiguous bytes, and count them off at `landed`.
-__device__ __forceinline__ void copy_bulk(void* shared, const void* global, int bytes,
-                                          Barrier& landed) {
-  asm volatile(
-      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
-          "r"(shared_address(shared)),
-      "l"(global), "r"(bytes), "r"(landed.address())
-      : "memory");
-}
-
-/// The same, into the same place in each block of the cluster that `blocks` has a bit for.
-__device__ __forceinline__ void multicast_bulk(void* shared, const void* global, int bytes,
-                                               Barrier& landed, std::uint16_t blocks) {
-  asm volatile(
-      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster "
-      "[%0], [%1], %2, [%3], %4;" ::"r"(shared_address(shared)),
-      "l"(global), "r"(bytes), "r"(landed.address()), "h"(blocks)
-      : "memory");
 }
 
 }  // namespace hyla::ptx

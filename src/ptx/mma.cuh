@@ -30,6 +30,16 @@ __device__ __forceinline__ void mma_f64(double (&d)[4], const double (&a)[4],
 #endif
 }
 
+/// The same, 16×8×16, which moves the sums through the registers half as often. sm_90 and later.
+__device__ __forceinline__ void mma_f64(double (&d)[4], const double (&a)[8],
+                                        const double (&b)[4]) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 "
+      "{%0,%1,%2,%3}, {%4,%5,%6,%7,%8,%9,%10,%11}, {%12,%13,%14,%15}, {%0,%1,%2,%3};"
+      : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
+      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(a[4]), "d"(a[5]), "d"(a[6]), "d"(a[7]),
+        "d"(b[0]), "d"(b[1]), "d"(b[2]), "d"(b[3]));
+}
+
 // D += A B, 16×8×16, with two 16-bit values a register, the lower k in the lower half:
 // a[i] starts at A(g + 8 (i % 2), 2t + 8 (i / 2)), and b[i] at B(2t + 8 i, g).
 #if __CUDA_ARCH__ >= 800

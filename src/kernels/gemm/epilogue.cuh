@@ -64,25 +64,33 @@ __device__ __forceinline__ int clamp_to_int(Index value) {
   return static_cast<int>(value < -far ? -far : value > far ? far : value);
 }
 
+/// Whether all of the warp tile at (row, col) is to be written, and can be in aligned runs.
+template <typename Accumulator, typename T>
+__device__ __forceinline__ bool is_plain(const Product<T>& p, const T* c, Index row, Index col) {
+  constexpr int height = Accumulator::row_offset(Accumulator::runs);
+  constexpr int width = Accumulator::col_offset(Accumulator::cols);
+  constexpr int run = Accumulator::run;
+  const bool whole = row + height <= p.c.rows && col + width <= p.c.cols &&
+                     covers(p.fill, row, col + width - 1) && covers(p.fill, row + height - 1, col);
+  const bool aligned =
+      p.c.col_step % run == 0 && reinterpret_cast<std::uintptr_t>(c) % sizeof(T[run]) == 0;
+  return whole && aligned;
+}
+
 /// Writes the warp tile whose corner is (row, col) of a member of C.
 template <typename T, typename Accumulator>
 __device__ __forceinline__ void store_tile(Accumulator& sum, const Product<T>& p, Index member,
                                            Index row, Index col) {
-  constexpr int height = Accumulator::row_offset(Accumulator::runs);
-  constexpr int width = Accumulator::col_offset(Accumulator::cols);
-  constexpr int run = Accumulator::run;
   T* const c = p.c.member(member).data;
   const Index ld = p.c.col_step;
-  const bool whole = row + height <= p.c.rows && col + width <= p.c.cols &&
-                     covers(p.fill, row, col + width - 1) && covers(p.fill, row + height - 1, col);
-  const bool aligned = ld % run == 0 && reinterpret_cast<std::uintptr_t>(c) % sizeof(T[run]) == 0;
+  const bool plain = is_plain<Accumulator>(p, c, row, col);
 
   const int lane = static_cast<int>(threadIdx.x) % warp_size;
   row += Accumulator::first_row(lane);
   col += Accumulator::first_col(lane);
   T* const first = c + col * ld + row;
-  if (whole && aligned) {
-    update<run>(sum, p.alpha, p.beta, first, ld, [](int, int) { return true; });
+  if (plain) {
+    update<Accumulator::run>(sum, p.alpha, p.beta, first, ld, [](int, int) { return true; });
     return;
   }
   // In column j this thread's rows are those from `top` to before `bottom`.
@@ -110,18 +118,15 @@ __device__ __forceinline__ void store_sums(Accumulator& sum, T alpha, T* corner,
 
 /// Asks L2 for the Rows×Cols tile of C that the epilogue will read, a line to a thread in turn.
 template <int Rows, int Cols, typename T>
-__device__ __forceinline__ void prefetch_tile(const Product<T>& p, Index member, Index row,
-                                              Index col, int thread, int threads) {
+__device__ __forceinline__ void prefetch_tile(const Matrix<T>& c, Index row, Index col, int thread,
+                                              int threads) {
   constexpr int line = 128 / sizeof(T);
-  if (p.beta == 0) {
-    return;
-  }
 #pragma unroll 1
   for (int id = thread; id < Rows / line * Cols; id += threads) {
     const Index i = row + id % (Rows / line) * line;
     const Index j = col + id / (Rows / line);
-    if (i < p.c.rows && j < p.c.cols) {
-      ptx::prefetch(p.c.member(member).data + j * p.c.col_step + i);
+    if (i < c.rows && j < c.cols) {
+      ptx::prefetch(c.data + j * c.col_step + i);
     }
   }
 }

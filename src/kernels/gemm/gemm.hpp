@@ -68,6 +68,8 @@ struct GemmVariant {
   int depth;  // of one step along k
   int warps;
   int blocks;  // that share a multiprocessor
+  /// Whether a block fetches its next tile's operands while it finishes the one before.
+  bool overlaps_tiles = false;
   /// The measured share of the arithmetic's peak on a large product.
   double efficiency;
   bool (*runs_on)(const runtime::Device&);

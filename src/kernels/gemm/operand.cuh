@@ -12,6 +12,18 @@ namespace hyla::kernels {
 /// Which index of an operand is contiguous.
 enum class Along { rows, depth };
 
+/// Returns call<L, R>(), for the layouts that the two operands have.
+template <typename T, typename Call>
+bool with_layouts(const Matrix<const T>& left, const Matrix<const T>& right, Call call) {
+  using enum Along;
+  if (left.row_step == 1) {
+    return right.row_step == 1 ? call.template operator()<rows, rows>()
+                               : call.template operator()<rows, depth>();
+  }
+  return right.row_step == 1 ? call.template operator()<depth, rows>()
+                             : call.template operator()<depth, depth>();
+}
+
 /// A Rows×Depth tile in shared memory. Four values of padding shift each line by enough banks for
 /// the FP64 fragment loads and for the transposing copy to be free of conflicts.
 template <typename T, int Rows, int Depth, Along Contiguous>

@@ -7,14 +7,12 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
 #include <string>
 
-#include "kernels/gemm/epilogue.cuh"
 #include "kernels/gemm/gemm.hpp"
+#include "kernels/gemm/job.cuh"
 #include "kernels/gemm/operand.cuh"
 #include "kernels/gemm/resources.cuh"
-#include "kernels/gemm/tile_map.hpp"
 #include "ptx/grid.cuh"
 #include "runtime/launch.cuh"
 
@@ -59,21 +57,9 @@ struct Pipelined {
   static constexpr std::size_t shared_bytes = sizeof(T) * stages*(Left<L>::size + Right<R>::size);
 };
 
-/// What one block multiplies, and the place of the calling warp in its tile.
-template <typename T>
-struct Assignment {
-  Matrix<const T> left;
-  Matrix<const T> right;
-  Index row;
-  Index col;
-  int first_k;
-  int depth;
-  int warp_row;
-  int warp_col;
-};
-
 template <typename Config, Along L, Along R, bool Wide, typename T, typename Accumulator>
-__device__ __forceinline__ void main_loop(Accumulator& sum, const Assignment<T>& work) {
+__device__ __forceinline__ void main_loop(Accumulator& sum, const Product<T>& p, const Job& job,
+                                          WarpCorner warp) {
   using Left = typename Config::template Left<L>;
   using Right = typename Config::template Right<R>;
   using Fragments = typename Config::Warp::template Fragments<Left, Right>;
@@ -88,9 +74,11 @@ __device__ __forceinline__ void main_loop(Accumulator& sum, const Assignment<T>&
   };
 
   // Past the end the loaders write zeros and read nothing, which keeps the loop free of branches.
-  typename Config::template LeftLoader<L, Wide> left_loader(work.left, work.row, work.first_k);
-  typename Config::template RightLoader<R, Wide> right_loader(work.right, work.col, work.first_k);
-  int unloaded = work.depth;
+  typename Config::template LeftLoader<L, Wide> left_loader(p.left.member(job.member), job.row,
+                                                            job.first_k);
+  typename Config::template RightLoader<R, Wide> right_loader(p.right.member(job.member), job.col,
+                                                              job.first_k);
+  int unloaded = job.depth;
   int filling = 0;
   const auto fill_next_stage = [&] {
     left_loader.load_next(ring + filling, unloaded);
@@ -105,9 +93,9 @@ __device__ __forceinline__ void main_loop(Accumulator& sum, const Assignment<T>&
   };
 
   const int lane = static_cast<int>(threadIdx.x) % warp_size;
-  const T* const left = ring + Left::offset(work.warp_row, 0) + Fragments::left_offset(lane);
+  const T* const left = ring + Left::offset(warp.row, 0) + Fragments::left_offset(lane);
   const T* const right =
-      ring + Left::size + Right::offset(work.warp_col, 0) + Fragments::right_offset(lane);
+      ring + Left::size + Right::offset(warp.col, 0) + Fragments::right_offset(lane);
   Fragments fragments[2];
   int reading = 0;
   const auto read = [&](int set, int k) {
@@ -141,74 +129,50 @@ __device__ __forceinline__ void main_loop(Accumulator& sum, const Assignment<T>&
   ptx::wait_for_copies<0>();
 }
 
-/// A block for each tile of each member, and then, if there are `slices`, a block for each of
-/// those.
+/// A block for each job.
 template <typename Config, Along L, Along R>
 __global__ void __launch_bounds__(Config::threads, Config::blocks)
-    pipelined_kernel(Product<typename Config::Value> p, TileMap map,
-                     Slices<typename Config::Value> slices) {
-  const int part = static_cast<int>(blockIdx.x) - slices.whole;
-  const bool sliced = slices.count > 0 && part >= 0;
-  const int tile = sliced ? slices.whole + part % slices.tiles : static_cast<int>(blockIdx.x);
-  const Index member = tile / map.size();
-  const auto [row, col] = map[tile % map.size()];
-  const int first_k = sliced ? part / slices.tiles * slices.depth : 0;
-  const int rest = static_cast<int>(p.depth()) - first_k;
-  const int depth = sliced ? min(rest, slices.depth) : rest;
-
+    pipelined_kernel(Jobs<typename Config::Value> jobs) {
+  const auto& p = jobs.product;
+  const Job job = jobs[static_cast<int>(blockIdx.x)];
   const int thread = static_cast<int>(threadIdx.x);
-  constexpr int warps_down = Config::rows / Config::warp_rows;
-  const int warp_row = thread / warp_size % warps_down * Config::warp_rows;
-  const int warp_col = thread / warp_size / warps_down * Config::warp_cols;
+  const WarpCorner warp = warp_corner<Config>(thread);
 
   ptx::wait_for_earlier_kernels();
   if (p.only_if != nullptr && *p.only_if == 0) {
     return;
   }
-  prefetch_tile<Config::rows, Config::cols>(p, member, row, col, thread, Config::threads);
+  if (p.beta != 0) {
+    prefetch_tile<Config::rows, Config::cols>(p.c.member(job.member), job.row, job.col, thread,
+                                              Config::threads);
+  }
   typename Config::Warp::Accumulator sum;
-  const Assignment<typename Config::Value> work{
-      p.left.member(member), p.right.member(member), row, col, first_k, depth, warp_row, warp_col};
-  if (Config::template LeftLoader<L, true>::suits(work.left, row, first_k, depth) &&
-      Config::template RightLoader<R, true>::suits(work.right, col, first_k, depth)) {
-    main_loop<Config, L, R, true>(sum, work);
+  if (has_wide_operands<typename Config::template LeftLoader<L, true>,
+                        typename Config::template RightLoader<R, true>>(p, job)) {
+    main_loop<Config, L, R, true>(sum, p, job, warp);
   } else {
-    main_loop<Config, L, R, false>(sum, work);
+    main_loop<Config, L, R, false>(sum, p, job, warp);
   }
-  if (sliced) {
-    auto* const sums = slices.sums + Index{part} * Config::rows * Config::cols;
-    store_sums(sum, p.alpha, sums + warp_col * Config::rows + warp_row, Config::rows);
-  } else {
-    store_tile(sum, p, member, row + warp_row, col + warp_col);
-  }
+  deliver<Config>(sum, jobs, job, warp);
 }
 
 template <typename Config, Along L, Along R, typename T>
 bool launch_layout(runtime::Queue& queue, const Product<T>& p, const Slices<T>& slices) {
-  const TileMap map(p.c.rows, p.c.cols, p.fill, Config::rows, Config::cols);
-  const Index most_members = std::numeric_limits<int>::max() / map.size();
-  for (Index first = 0; first < p.c.count; first += most_members) {
-    Product<T> part = p;
-    part.left.data += first * p.left.stride;
-    part.right.data += first * p.right.stride;
-    part.c.data += first * p.c.stride;
-    const Index tiles = map.size() * std::min(most_members, p.c.count - first);
-    const dim3 grid(slices.count > 0 ? slices.whole + slices.tiles * slices.count : tiles);
-    runtime::launch<pipelined_kernel<Config, L, R>>(
-        queue, {grid, Config::threads, Config::template shared_bytes<L, R>, /*early=*/true}, part,
-        map, slices);
-  }
+  for_each_launch<Config>(p, slices, [&](const Jobs<T>& jobs) {
+    const runtime::Launch shape{.grid = jobs.count,
+                                .block = Config::threads,
+                                .shared_bytes = Config::template shared_bytes<L, R>,
+                                .early = true};
+    runtime::launch<pipelined_kernel<Config, L, R>>(queue, shape, jobs);
+  });
   return true;
 }
 
 template <typename Config, typename T>
 bool launch_any_layout(runtime::Queue& queue, const Product<T>& p, const Slices<T>& slices) {
-  using enum Along;
-  constexpr std::array launchers{
-      launch_layout<Config, rows, rows, T>, launch_layout<Config, rows, depth, T>,
-      launch_layout<Config, depth, rows, T>, launch_layout<Config, depth, depth, T>};
-  const int layout = (p.left.row_step == 1 ? 0 : 2) + (p.right.row_step == 1 ? 0 : 1);
-  return launchers[layout](queue, p, slices);
+  return with_layouts(p.left, p.right, [&]<Along L, Along R>() {
+    return launch_layout<Config, L, R>(queue, p, slices);
+  });
 }
 
 /// The table entry for a configuration. Its resources are those of an untransposed gemm.

@@ -17,9 +17,11 @@
 #include <type_traits>
 
 #include "kernels/gemm/resources.cuh"
+#include "kernels/gemm/ring.cuh"
 #include "kernels/gemm/split/pass.cuh"
 #include "kernels/gemm/tile_map.hpp"
 #include "ptx/barrier.cuh"
+#include "ptx/bulk_copy.cuh"
 #include "ptx/grid.cuh"
 #include "ptx/mma.cuh"
 #include "ptx/wgmma.cuh"
@@ -31,9 +33,6 @@ struct HopperTiling {
   int cluster;
   int stages;
 };
-
-constexpr int warpgroup = 4 * warp_size;
-constexpr int consumers = 2 * warpgroup;
 
 template <typename SplitFormat, HopperTiling Shape>
 struct Hopper {
@@ -54,22 +53,6 @@ struct Hopper {
     ptx::Barrier empty[stages];
   };
 };
-
-template <int Stages>
-struct RingPosition {
-  int stage = 0;
-  int parity = 0;
-
-  __device__ void advance() {
-    parity ^= stage == Stages - 1 ? 1 : 0;
-    stage = stage == Stages - 1 ? 0 : stage + 1;
-  }
-};
-
-/// The shuffle tells the compiler that a warp agrees, so it keeps descriptors in uniform registers.
-__device__ __forceinline__ int warpgroup_index() {
-  return __shfl_sync(~0U, static_cast<int>(threadIdx.x) / warpgroup, 0);
-}
 
 /// Calls visit(row, col) for this block's tiles.
 template <typename Config, typename Visit>
@@ -148,7 +131,9 @@ __device__ __forceinline__ void consume(typename Config::Shared& shared, const P
   const ptx::Descriptor first_stage(shared.ring[0].left, core_bytes, band_bytes);
   RingPosition<Config::stages> at;
   for_each_tile<Config>(map, [&](Index row, Index col) {
-    prefetch_tile<Config::rows, slab_rows>(p, 0, row, col, thread, consumers);
+    if (p.beta != 0) {
+      prefetch_tile<Config::rows, slab_rows>(p.c, row, col, thread, consumers);
+    }
     MmaAccumulator<float, Config::rows, 16> sum;
     float partial[16][4] = {};
     for (int k = 0; k < operands.slabs_deep; ++k, at.advance()) {
@@ -194,13 +179,13 @@ __global__ void __launch_bounds__(Config::threads, 1)
     return;
   }
   if (warpgroup_index() == 0) {
-    ptx::shrink_registers<40>();
+    ptx::shrink_registers<producer_registers>();
     if (threadIdx.x == 0) {
       produce<Config>(shared, operands, map);
     }
     __syncwarp();
   } else {
-    ptx::grow_registers<232>();
+    ptx::grow_registers<consumer_registers>();
     consume<Config>(shared, p, operands, map);
   }
   if constexpr (Config::cluster > 1) {

@@ -1,0 +1,293 @@
+// The FP64 gemm kernel for Hopper: warp-specialised, and running on from one tile into the next.
+//
+// One warpgroup copies operands into a ring of stages, each 16 of k deep. Eight warps, four down by
+// two across a square tile, multiply them. They meet the copies at each stage's own barriers and
+// never wait for each other, so one can multiply while another stores; and by then the next tile's
+// operands are in the ring.
+#include "kernels/gemm/fp64_hopper.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "kernels/gemm/job.cuh"
+#include "kernels/gemm/operand.cuh"
+#include "kernels/gemm/outbox.cuh"
+#include "kernels/gemm/resources.cuh"
+#include "kernels/gemm/ring.cuh"
+#include "ptx/barrier.cuh"
+#include "ptx/grid.cuh"
+#include "ptx/mma.cuh"
+#include "ptx/wgmma.cuh"
+
+namespace hyla::kernels {
+namespace {
+
+constexpr int stage_depth = 16;
+constexpr int threads = warpgroup + consumers;
+constexpr int shared_budget = (227 << 10) - 512;  // for operands and outboxes
+
+struct SquareTiling {
+  int side;
+  int trays;  // in a warp's outbox
+  /// Whether a stage's last products wait for the next stage, to cover its first reads. That is
+  /// faster along a deep k, and slower where memory sets the pace.
+  bool staggered;
+};
+
+template <SquareTiling Shape, Along L, Along R>
+struct Square {
+  static constexpr int rows = Shape.side;
+  static constexpr int cols = Shape.side;
+  static constexpr int warp_rows = rows / 4;
+  static constexpr int warp_cols = cols / 2;
+  static constexpr bool staggered = Shape.staggered;
+
+  using Left = Stage<double, rows, stage_depth, L>;
+  using Right = Stage<double, cols, stage_depth, R>;
+  template <bool Wide>
+  using LeftLoader = OperandLoader<double, Left, L, warpgroup, Wide>;
+  template <bool Wide>
+  using RightLoader = OperandLoader<double, Right, R, warpgroup, Wide>;
+  using WarpOutbox = Outbox<warp_rows, warp_cols, Shape.trays>;
+  using Outboxes = WarpOutbox[consumers / warp_size];
+
+  struct Operands {
+    double left[Left::size];
+    double right[Right::size];
+  };
+  static constexpr int stages = (shared_budget - sizeof(Outboxes)) / sizeof(Operands);
+
+  struct Shared {
+    Operands ring[stages];
+    Outboxes outboxes;
+    Job jobs[stages];  // each beside its first stage, so that only the producers work them out
+    ptx::Barrier full[stages];
+    ptx::Barrier empty[stages];
+  };
+  using Position = RingPosition<stages>;
+};
+
+/// Copies a job's operands, and with the last few stages asks L2 for its tile of C. Any sooner,
+/// and a deep product's operands would push the tile out again.
+template <typename Config, bool Wide>
+__device__ __forceinline__ void fetch(typename Config::Shared& shared,
+                                      typename Config::Position& at, const Product<double>& p,
+                                      const Job& job, bool reads_c) {
+  constexpr int prefetching_stages = 8;
+  const int thread = static_cast<int>(threadIdx.x);
+  typename Config::template LeftLoader<Wide> left(p.left.member(job.member), job.row, job.first_k);
+  typename Config::template RightLoader<Wide> right(p.right.member(job.member), job.col,
+                                                    job.first_k);
+#pragma unroll 1
+  for (int unloaded = job.depth; unloaded > 0; unloaded -= stage_depth, at.advance()) {
+    shared.empty[at.stage].wait(at.parity ^ 1);
+    left.load_next(shared.ring[at.stage].left, unloaded);
+    right.load_next(shared.ring[at.stage].right, unloaded);
+    shared.full[at.stage].arrive_after_copies();
+    if (thread == 0) {
+      if (unloaded == job.depth) {
+        shared.jobs[at.stage] = job;
+      }
+      shared.full[at.stage].arrive();
+    }
+    const int later = (unloaded - 1) / stage_depth;
+    if (later < prefetching_stages && reads_c && !job.sliced) {
+      prefetch_tile<Config::rows, Config::cols>(p.c.member(job.member), job.row, job.col,
+                                                later * warpgroup + thread,
+                                                prefetching_stages * warpgroup);
+    }
+  }
+}
+
+template <typename Config>
+__device__ __forceinline__ void produce(typename Config::Shared& shared, const Jobs<double>& jobs,
+                                        Scaling scaling) {
+  const Product<double>& p = jobs.product;
+  typename Config::Position at;
+#pragma unroll 1
+  for (unsigned id = blockIdx.x; id < jobs.count; id += gridDim.x) {
+    const Job job = jobs[static_cast<int>(id)];
+    if (has_wide_operands<typename Config::template LeftLoader<true>,
+                          typename Config::template RightLoader<true>>(p, job)) {
+      fetch<Config, true>(shared, at, p, job, scaling.reads_c);
+    } else {
+      fetch<Config, false>(shared, at, p, job, scaling.reads_c);
+    }
+  }
+  ptx::commit_copies();
+  ptx::wait_for_copies<0>();
+}
+
+/// Multiplies `depth` of k. A warp holds a stage's left fragments, and goes through the right ones
+/// in bands of 16 columns.
+template <typename Config, typename Accumulator>
+__device__ __forceinline__ void multiply(Accumulator& sum, typename Config::Shared& shared,
+                                         typename Config::Position& at, WarpCorner warp,
+                                         int depth) {
+  using Left = typename Config::Left;
+  using Right = typename Config::Right;
+  constexpr int runs = Accumulator::runs;
+  constexpr int last = Config::warp_cols / 16 - 1;
+  const int lane = static_cast<int>(threadIdx.x) % warp_size;
+  const int left_offset = Left::offset(warp.row + lane / 4, lane % 4);
+  const int right_offset = Right::offset(warp.col + lane / 4, lane % 4);
+  double left[runs][4];
+  double right[last + 1][8];
+
+  const auto read_left = [&](int r) {
+    const double* const stage = shared.ring[at.stage].left + left_offset;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      left[r][i] = stage[Left::offset(8 * r, 4 * i)];
+    }
+  };
+  const auto read_right = [&](int band) {
+    const double* const stage = shared.ring[at.stage].right + right_offset;
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+      right[band][i] = stage[Right::offset(16 * band + i % 2 * 8, i / 2 * 4)];
+    }
+  };
+  const auto multiply_band = [&](int band) {
+#pragma unroll
+    for (int r = 0; r < runs; ++r) {
+      ptx::mma_f64(sum.values[band][r], right[band], left[r]);
+    }
+  };
+  // Leaves its last band to be multiplied, having first multiplied the one that it was left.
+  const auto take_stage = [&](bool band_left) {
+    shared.full[at.stage].wait(at.parity);
+    read_right(0);
+#pragma unroll
+    for (int r = 0; r < runs; ++r) {
+      if (band_left) {
+        ptx::mma_f64(sum.values[last][r], right[last], left[r]);
+      }
+      read_left(r);
+    }
+#pragma unroll
+    for (int band = 0; band < last; ++band) {
+      read_right(band + 1);
+      multiply_band(band);
+    }
+    shared.empty[at.stage].arrive();
+    at.advance();
+    depth -= stage_depth;
+  };
+
+#pragma unroll 1
+  do {
+    take_stage(false);
+#pragma unroll 1
+    while (Config::staggered && depth > 0) {
+      take_stage(true);
+    }
+    multiply_band(last);
+  } while (depth > 0);
+}
+
+template <typename Config>
+__device__ __forceinline__ void consume(typename Config::Shared& shared, const Jobs<double>& jobs,
+                                        Scaling scaling) {
+  using Accumulator = typename Config::WarpOutbox::Accumulator;
+  const Product<double>& p = jobs.product;
+  const int thread = static_cast<int>(threadIdx.x) - warpgroup;
+  const WarpCorner warp = warp_corner<Config>(thread);
+  typename Config::Position at;
+#pragma unroll 1
+  for (unsigned id = blockIdx.x; id < jobs.count; id += gridDim.x) {
+    shared.full[at.stage].wait(at.parity);
+    const Job job = shared.jobs[at.stage];
+    Accumulator sum;
+    multiply<Config>(sum, shared, at, warp, job.depth);
+
+    double* const c = p.c.member(job.member).data;
+    const Index row = job.row + warp.row;
+    const Index col = job.col + warp.col;
+    if (scaling.suits_outbox && !job.sliced && is_plain<Accumulator>(p, c, row, col)) {
+      shared.outboxes[uniform(thread / warp_size)].send(sum, scaling, p.alpha,
+                                                        c + row + col * p.c.col_step, p.c.col_step);
+    } else {
+      deliver<Config>(sum, jobs, job, warp);
+    }
+  }
+  Config::WarpOutbox::drain();
+}
+
+template <typename Config>
+__global__ void __launch_bounds__(threads, 1)
+    fp64_hopper_kernel(const __grid_constant__ Jobs<double> jobs, Scaling scaling) {
+  auto& shared = *ptx::shared_memory<typename Config::Shared>();
+  if (threadIdx.x < Config::stages) {
+    shared.full[threadIdx.x].init(warpgroup + 1);  // each producer's copies, and the job
+    shared.empty[threadIdx.x].init(consumers);
+  }
+  __syncthreads();
+  ptx::wait_for_earlier_kernels();
+  if (warpgroup_index() == 0) {
+    ptx::shrink_registers<producer_registers>();
+    produce<Config>(shared, jobs, scaling);
+  } else {
+    ptx::grow_registers<consumer_registers>();
+    consume<Config>(shared, jobs, scaling);
+  }
+}
+
+/// Blocks that stay hide the start and end of their tiles, but share the work out less evenly than
+/// the hardware would. That loses where tiles are long, and where each has operands to itself and
+/// so goes at the pace of memory.
+bool blocks_stay(const runtime::Queue& queue, const Jobs<double>& jobs) {
+  constexpr Index deepest_short = 4096;
+  return !queue.yielding && jobs.product.depth() <= deepest_short && jobs.map.size() > 1;
+}
+
+template <SquareTiling Shape>
+bool launch(runtime::Queue& queue, const Product<double>& p, const Slices<double>& slices) {
+  return with_layouts(p.left, p.right, [&]<Along L, Along R>() {
+    using Config = Square<Shape, L, R>;
+    for_each_launch<Config>(p, slices, [&](const Jobs<double>& jobs) {
+      const unsigned most_blocks =
+          blocks_stay(queue, jobs) ? queue.device.multiprocessors : jobs.count;
+      const runtime::Launch shape{.grid = std::min(jobs.count, most_blocks),
+                                  .block = threads,
+                                  .shared_bytes = sizeof(typename Config::Shared),
+                                  .early = true};
+      runtime::launch<fp64_hopper_kernel<Config>>(queue, shape, jobs, Scaling(p.alpha, p.beta));
+    });
+    return true;
+  });
+}
+
+template <SquareTiling Shape>
+GemmVariant<double> variant(double efficiency) {
+  using Config = Square<Shape, Along::rows, Along::depth>;
+  const std::string side = std::to_string(Shape.side);
+  return {.name = "mma_" + side + "x" + side + "_specialised",
+          .arithmetic = Arithmetic::fp64_tensor,
+          .rows = Config::rows,
+          .cols = Config::cols,
+          .depth = stage_depth,
+          .warps = threads / warp_size,
+          .blocks = 1,
+          .overlaps_tiles = true,
+          .efficiency = efficiency,
+          .runs_on =
+              [](const runtime::Device& device) {
+                return device.arch == 90 && runtime::loads<fp64_hopper_kernel<Config>>();
+              },
+          .resources =
+              resources_of<fp64_hopper_kernel<Config>, threads, sizeof(typename Config::Shared)>,
+          .launch = launch<Shape>};
+}
+
+}  // namespace
+
+std::vector<GemmVariant<double>> fp64_hopper_variants() {
+  // Side, trays, staggered; then the share of peak.
+  return {
+      variant<SquareTiling{128, 2, true}>(0.975),
+      variant<SquareTiling{96, 3, false}>(0.91),
+  };
+}
+
+}  // namespace hyla::kernels
