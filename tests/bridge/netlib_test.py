@@ -1,8 +1,7 @@
-""
-    "netlib's testers of BLAS, CBLAS, LAPACK and ScaLAPACK, with offload forced.
+"""netlib's testers of BLAS, CBLAS, LAPACK and ScaLAPACK, with offload forced.
 
-    They exit with 0 even when they fail,
-    so their reports are read.On a real GPU they run their own sizes; the simulated device gets fewer, to stay within seconds.
+They exit with 0 even when they fail, so their reports are read. On a real GPU they run their own
+sizes; the simulated device gets fewer, to stay within seconds.
 """
 
 import itertools
@@ -137,8 +136,8 @@ class Scalapack(Tester):
     def check(self, rows: int, columns: int) -> None:
         n, block = (400, 100) if harness.has_real_gpu() else (40, 8)
         lines = ("'hyla'", "'hyla'", "'LLT.out'", 6, "'L'", 1, n, 1, block, 1, 3, 1, 3)
-#"F" leaves out the condition estimator.ScaLAPACK 2.2's can deadlock over any BLAS,
-#because pdlacon leaves its estimate unset on some ranks.
+        # "F" leaves out the condition estimator. ScaLAPACK 2.2's can deadlock over any BLAS,
+        # because pdlacon leaves its estimate unset on some ranks.
         data = "".join(f"{line}\n" for line in (*lines, 1, rows, columns, 3.0, "F"))
         ranks = rows * columns
         outcome = self.launch(ranks, SCALAPACK_TESTER, data=data)
