@@ -11,6 +11,15 @@ function(hyla_write_stubs library file)
     message(FATAL_ERROR "${library} must hold BLAS, CBLAS and LAPACK, as libopenblas-dev's does")
   endif()
 
+  # What LAPACK 3.12 added, for a machine that is newer than the one that built hyla: its liblapacke
+  # does not load unless every name is there.
+  foreach(type IN ITEMS s d c z)
+    list(APPEND names
+      ${type}gedmd_ ${type}gedmdq_ ${type}geqp3rk_ ${type}gemmtr_ cblas_${type}gemmtr)
+  endforeach()
+  list(APPEND names crscl_ zrscl_)
+  list(REMOVE_DUPLICATES names)
+
   set(taken_over ${names})
   list(FILTER taken_over INCLUDE REGEX
     "^(cblas_)?[sd](gemm|symm|syrk|syr2k|trmm|trsm|trtrs|potrf|potrs|posv|potri|sposv)_?$")
@@ -19,7 +28,7 @@ function(hyla_write_stubs library file)
   endforeach()
 
   set(level1 "axpy|copy|swap|scal|dot[cu]?|nrm2|asum|amax|rotm?g?|abs1")
-  set(level2_and_3 "..m[mv]|t[rbp]s[mv]|ger[cu]?|(sy|he|sp|hp)r2?k?")
+  set(level2_and_3 "..m[mv]|gemmtr|t[rbp]s[mv]|ger[cu]?|(sy|he|sp|hp)r2?k?")
   set(text "")
   foreach(name IN LISTS names)
     if(name MATCHES "cblas_|^(scipy_)?i?[sdcz]+(${level1}|${level2_and_3})_")

@@ -3,6 +3,7 @@
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -77,6 +78,18 @@ class Symbols(harness.Case):
         missing = (exported(REFERENCE_BLAS) | exported(REFERENCE_LAPACK)) - ours
         self.assertEqual({name for name in missing if "_MOD_" not in name}, set())
         self.assertEqual({name for name in ours if name.startswith(("_", "cuda", "open"))}, set())
+
+    def test_has_the_names_of_a_later_lapack(self) -> None:
+        """They are forwarded if the host has them, and refused by name if not."""
+        ours = exported(LIBRARIES / "libblas.so.3")
+        self.assertLessEqual({"cgedmd_", "dgedmdq_", "sgeqp3rk_", "zgemmtr_"}, ours)
+        script = "from ctypes import *; n = byref(c_int(0)); CDLL(None).crscl_(n, n, n, n)"
+        outcome = run(HYLA_RUN, sys.executable, "-c", script)
+        if "crscl_" in exported(harness.SYSTEM / "libopenblas.so.0"):
+            self.assert_succeeded(outcome)
+        else:
+            self.assertEqual(outcome.status, 1)
+            self.assertIn("crscl_ is missing from", outcome.err)
 
     def test_reference_lapack_binds_over_it(self) -> None:
         self.need(REFERENCE_LAPACK, "liblapack3")
