@@ -42,7 +42,7 @@ __device__ __forceinline__ void update(Accumulator& sum, T alpha, T beta, T* fir
       const Run<T, Width> old = inside ? *c : Run<T, Width>{};
 #pragma unroll
       for (int i = 0; i < Width; ++i) {
-        held[i] = alpha * held[i] + beta * old.values[i];
+        held[i] = fma(alpha, held[i], beta * old.values[i]);  // or each width may fuse its own way
       }
     });
     alpha = 1;

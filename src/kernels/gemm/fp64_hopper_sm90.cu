@@ -286,7 +286,7 @@ std::vector<GemmVariant<double>> fp64_hopper_variants() {
   // Side, trays, staggered; then the share of peak.
   return {
       variant<SquareTiling{128, 2, true}>(0.975),
-      variant<SquareTiling{96, 3, false}>(0.91),
+      variant<SquareTiling{96, 3, false}>(0.92),
   };
 }
 
