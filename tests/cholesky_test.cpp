@@ -248,7 +248,7 @@ using Progress = Cholesky;
 INSTANTIATE_SETTINGS(Progress, every_placement());
 
 TEST_P(Progress, RisesToNOnTheCallingThread) {
-  for (const Index n : {1, 150}) {
+  for (const Index n : {0, 1, 150}) {
     std::vector<Index> reports;
     const auto note = [&, caller = std::this_thread::get_id()](Index done, Index whole) {
       EXPECT_EQ(std::this_thread::get_id(), caller);

@@ -128,6 +128,9 @@ DiagonalFactorer factorer(runtime::Gpu& gpu, int* device_info, Panel panel) {
 
 template <typename T>
 Index potrf(runtime::Gpu& gpu, Matrix<T> a, const PotrfOptions& options) {
+  if (a.empty() && options.progress) {
+    options.progress(0, 0);
+  }
   const runtime::Scratch workspace(gpu.queue, sizeof(int));
   int* const info = workspace.as<int>();
   runtime::zero(gpu.queue.stream(), info, sizeof(int));
