@@ -244,6 +244,7 @@ std::vector<Row> Runner::run(const Job& job) {
   Bench bench(context_, queue_ ? &*queue_ : nullptr, job.problem,
               [&](Bench& self, const Trial& trial) {
                 const std::vector<Row> measured = measure(self, job, trial);
+                // This is what stays of the variants that the family has dropped.
                 give_up(Row::Status::skipped, "this GPU cannot run it");
                 for (std::size_t i = 0; i < measured.size(); ++i) {
                   const auto& all = job.problem.variants;

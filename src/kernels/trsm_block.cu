@@ -27,10 +27,13 @@ constexpr int threads = tile * tile;
 constexpr int tile_pitch = tile + 1;
 constexpr int tile_size = tile * tile_pitch;
 
+HYLA_ANYWHERE constexpr int triangle_size(int tiles) {
+  return tiles * (tiles + 1) / 2 * tile_size;
+}
+
 /// Tile columns are stored last first, so a small triangle needs only the start of the array.
 HYLA_ANYWHERE constexpr int tile_offset(int tile_row, int tile_col) {
-  const int later = frame - 1 - tile_col;
-  return (later * (later + 1) / 2 + tile_row - tile_col) * tile_size;
+  return triangle_size(frame - 1 - tile_col) + (tile_row - tile_col) * tile_size;
 }
 
 /// A block's shared memory, when each thread has a part in `Owned` right-hand sides.
@@ -44,11 +47,10 @@ struct Shared {
   Post posts[2];
   T pivots[frame * tile];  // by row of the frame
   T inverses[frame * tile];
-  T triangle[tile_offset(-1, -1)];
+  T triangle[triangle_size(frame)];
 
   static constexpr std::size_t bytes(int tiles) {
-    const int unused = frame - 1 - tiles;
-    return sizeof(Shared) - sizeof(triangle) + sizeof(T) * tile_offset(unused, unused);
+    return sizeof(Shared) - sizeof(triangle) + sizeof(T) * triangle_size(tiles);
   }
 };
 
@@ -71,7 +73,7 @@ __device__ void stage_triangle(T* triangle, const Matrix<const T>& a, int first_
   }
 }
 
-/// Solves diagonal tile `t` for one right-hand side, whose posted entries are `Pitch` apart.
+/// Solves the diagonal tile `l` for one right-hand side, whose posted entries are `Pitch` apart.
 template <int Pitch, typename T>
 __device__ __attribute__((noinline)) void solve_tile(const T* l, const T* inverses, T* side) {
   T x[tile];
@@ -167,8 +169,11 @@ __device__ __forceinline__ void solve(Diag diag, T alpha, const Matrix<const T>&
     if (thread < Memory::width) {
       const T* const l = shared.triangle + tile_offset(t, t);
       T* const side = reinterpret_cast<T*>(post) + thread;
-      invertible ? solve_tile<Memory::pitch>(l, shared.inverses + t * tile, side)
-                 : divide_tile<Memory::pitch>(l, shared.pivots + t * tile, side);
+      if (invertible) {
+        solve_tile<Memory::pitch>(l, shared.inverses + t * tile, side);
+      } else {
+        divide_tile<Memory::pitch>(l, shared.pivots + t * tile, side);
+      }
     }
     __syncthreads();
     const auto known = [&](int row, int c) {

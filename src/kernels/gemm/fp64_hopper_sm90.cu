@@ -24,7 +24,8 @@ namespace {
 
 constexpr int stage_depth = 16;
 constexpr int threads = warpgroup + consumers;
-constexpr int shared_budget = (227 << 10) - 512;  // for operands and outboxes
+constexpr int shared_limit = 227 << 10;
+constexpr int bookkeeping_bytes = 512;  // for the ring's jobs and barriers
 
 struct SquareTiling {
   int side;
@@ -55,7 +56,8 @@ struct Square {
     double left[Left::size];
     double right[Right::size];
   };
-  static constexpr int stages = (shared_budget - sizeof(Outboxes)) / sizeof(Operands);
+  static constexpr int stages =
+      (shared_limit - bookkeeping_bytes - sizeof(Outboxes)) / sizeof(Operands);
 
   struct Shared {
     Operands ring[stages];
@@ -64,6 +66,7 @@ struct Square {
     ptx::Barrier full[stages];
     ptx::Barrier empty[stages];
   };
+  static_assert(sizeof(Shared) <= shared_limit);
   using Position = RingPosition<stages>;
 };
 
@@ -73,7 +76,7 @@ template <typename Config, bool Wide>
 __device__ __forceinline__ void fetch(typename Config::Shared& shared,
                                       typename Config::Position& at, const Product<double>& p,
                                       const Job& job, bool reads_c) {
-  constexpr int prefetching_stages = 8;
+  const int prefetching_stages = min(8, ceil_div(job.depth, stage_depth));
   const int thread = static_cast<int>(threadIdx.x);
   typename Config::template LeftLoader<Wide> left(p.left.member(job.member), job.row, job.first_k);
   typename Config::template RightLoader<Wide> right(p.right.member(job.member), job.col,
@@ -154,13 +157,13 @@ __device__ __forceinline__ void multiply(Accumulator& sum, typename Config::Shar
       ptx::mma_f64(sum.values[band][r], right[band], left[r]);
     }
   };
-  // Leaves its last band to be multiplied, having first multiplied the one that it was left.
-  const auto take_stage = [&](bool band_left) {
+  // Multiplies all of a stage but its last band, after the one before's if that is still pending.
+  const auto take_stage = [&](bool band_pending) {
     shared.full[at.stage].wait(at.parity);
     read_right(0);
 #pragma unroll
     for (int r = 0; r < runs; ++r) {
-      if (band_left) {
+      if (band_pending) {
         ptx::mma_f64(sum.values[last][r], right[last], left[r]);
       }
       read_left(r);
@@ -172,14 +175,13 @@ __device__ __forceinline__ void multiply(Accumulator& sum, typename Config::Shar
     }
     shared.empty[at.stage].arrive();
     at.advance();
-    depth -= stage_depth;
   };
 
 #pragma unroll 1
-  do {
+  do {  // only once, if staggered
     take_stage(false);
 #pragma unroll 1
-    while (Config::staggered && depth > 0) {
+    for (depth -= stage_depth; Config::staggered && depth > 0; depth -= stage_depth) {
       take_stage(true);
     }
     multiply_band(last);
@@ -205,8 +207,9 @@ __device__ __forceinline__ void consume(typename Config::Shared& shared, const J
     const Index row = job.row + warp.row;
     const Index col = job.col + warp.col;
     if (scaling.suits_outbox && !job.sliced && is_plain<Accumulator>(p, c, row, col)) {
-      shared.outboxes[uniform(thread / warp_size)].send(sum, scaling, p.alpha,
-                                                        c + row + col * p.c.col_step, p.c.col_step);
+      const Index ld = p.c.col_step;
+      double* const corner = p.c.data + uniform(job.member * p.c.stride + row + col * ld);
+      shared.outboxes[uniform(thread / warp_size)].send(sum, scaling, p.alpha, corner, ld);
     } else {
       deliver<Config>(sum, jobs, job, warp);
     }

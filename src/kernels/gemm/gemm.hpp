@@ -22,7 +22,7 @@ struct Product {
   T beta;
   Matrix<T> c;
   Fill fill = Fill::full;
-  /// If set, the kernel runs only when this device flag is non-zero.
+  /// If set, an FMA kernel runs only when this device flag is non-zero.
   const int* only_if = nullptr;
 
   [[nodiscard]] HYLA_ANYWHERE Index depth() const { return left.cols; }
@@ -41,9 +41,8 @@ Product<T> product(T alpha, In<T> a, In<T> b, T beta, Matrix<T> c, Fill fill = F
 enum class Arithmetic { fma, fp64_tensor, bf16_split, fp16_split };
 
 /// Split-k, for tiles too few to fill the GPU: all of a small product's, or a large one's last
-/// wave. The first `whole` tiles have a block each. Each of the `tiles` after them has `count`
-/// blocks, which take `depth` of k apiece and leave alpha times their sums in `sums`, a tile to a
-/// block.
+/// wave. The first `whole` tiles are a job each. Each of the `tiles` after them is `count` jobs,
+/// which take `depth` of k apiece and leave alpha times their sums in `sums`, a tile to a job.
 template <typename T>
 struct Slices {
   int whole = 0;

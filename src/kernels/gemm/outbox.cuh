@@ -33,7 +33,7 @@ class Outbox {
  public:
   using Accumulator = MmaAccumulator<double, Rows, Cols>;
 
-  /// Sends the tile to `c`, which is aligned to 16 bytes, as `ld` is.
+  /// Sends the tile to `c`, which is `uniform`, and aligned to 16 bytes as `ld` is.
   __device__ __forceinline__ void send(Accumulator& sum, Scaling scaling, double alpha, double* c,
                                        Index ld) {
     if (scaling.multiplies) {
@@ -42,7 +42,6 @@ class Outbox {
         sum.at(r, j, 1) *= alpha;
       });
     }
-    c = reinterpret_cast<double*>(uniform(reinterpret_cast<std::uintptr_t>(c)));
 #pragma unroll
     for (int part = 0; part < Cols / width; ++part) {
       double* const tray = trays_[part % Trays];
