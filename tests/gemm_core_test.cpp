@@ -201,7 +201,7 @@ TEST_P(GemmCore, GivesTheSameBitsWhereverCLies) {
       GTEST_SKIP() << "its blocks store one tile, from registers";
     }
     Random random(7);
-    const Index n = Index{18} * variant.rows;
+    const Index n = Index{17} * variant.rows + 38;  // the last tiles end inside a warp's part
     auto p = random_problem<T>(random, n, n, 1);
     p.c = random.matrix<T>(n, n);
     p.c(5, 7) = std::numeric_limits<T>::infinity();

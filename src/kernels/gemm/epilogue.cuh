@@ -64,16 +64,14 @@ __device__ __forceinline__ int clamp_to_int(Index value) {
   return static_cast<int>(value < -far ? -far : value > far ? far : value);
 }
 
-/// Whether all of the warp tile at (row, col) is to be written, and can be in aligned runs.
-template <typename Accumulator, typename T>
-__device__ __forceinline__ bool is_plain(const Product<T>& p, const T* c, Index row, Index col) {
-  constexpr int height = Accumulator::row_offset(Accumulator::runs);
-  constexpr int width = Accumulator::col_offset(Accumulator::cols);
-  constexpr int run = Accumulator::run;
+/// Whether all of a block at (row, col) is to be written, and its columns start on whole runs.
+template <int Size, typename T>
+__device__ __forceinline__ bool is_plain(const Product<T>& p, const T* c, Index row, Index col,
+                                         int height, int width) {
   const bool whole = row + height <= p.c.rows && col + width <= p.c.cols &&
                      covers(p.fill, row, col + width - 1) && covers(p.fill, row + height - 1, col);
   const bool aligned =
-      p.c.col_step % run == 0 && reinterpret_cast<std::uintptr_t>(c) % sizeof(T[run]) == 0;
+      p.c.col_step % Size == 0 && reinterpret_cast<std::uintptr_t>(c) % sizeof(T[Size]) == 0;
   return whole && aligned;
 }
 
@@ -83,7 +81,9 @@ __device__ __forceinline__ void store_tile(Accumulator& sum, const Product<T>& p
                                            Index row, Index col) {
   T* const c = p.c.member(member).data;
   const Index ld = p.c.col_step;
-  const bool plain = is_plain<Accumulator>(p, c, row, col);
+  constexpr int height = Accumulator::row_offset(Accumulator::runs);
+  constexpr int width = Accumulator::col_offset(Accumulator::cols);
+  const bool plain = is_plain<Accumulator::run>(p, c, row, col, height, width);
 
   const int lane = static_cast<int>(threadIdx.x) % warp_size;
   row += Accumulator::first_row(lane);

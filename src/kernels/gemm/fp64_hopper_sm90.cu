@@ -188,31 +188,45 @@ __device__ __forceinline__ void multiply(Accumulator& sum, typename Config::Shar
   } while (depth > 0);
 }
 
-template <typename Config>
-__device__ __forceinline__ void consume(typename Config::Shared& shared, const Jobs<double>& jobs,
-                                        Scaling scaling) {
-  using Accumulator = typename Config::WarpOutbox::Accumulator;
+/// Sends a warp's sums through its outbox if they can go that way, and otherwise stores them.
+template <typename Config, typename Accumulator>
+__device__ __forceinline__ void finish(Accumulator& sum, typename Config::Shared& shared,
+                                       const Jobs<double>& jobs, const Job& job, Scaling scaling) {
   const Product<double>& p = jobs.product;
   const int thread = static_cast<int>(threadIdx.x) - warpgroup;
   const WarpCorner warp = warp_corner<Config>(thread);
+  const Index row = job.row + warp.row;
+  const Index col = job.col + warp.col;
+  const int height = min(clamp_to_int(p.c.rows - row), Config::warp_rows);
+  const int width = min(clamp_to_int(p.c.cols - col), Config::warp_cols);
+  if (!job.sliced && (height <= 0 || width <= 0)) {
+    return;
+  }
+  constexpr int run = Accumulator::run;
+  if (scaling.suits_outbox && !job.sliced && height % run == 0 &&
+      is_plain<run>(p, p.c.member(job.member).data, row, col, height, width)) {
+    const Index ld = p.c.col_step;
+    double* const corner = p.c.data + uniform(job.member * p.c.stride + row + col * ld);
+    shared.outboxes[uniform(thread / warp_size)].send(
+        sum, scaling, p.alpha, column_major(corner, uniform(height), uniform(width), ld));
+  } else {
+    deliver<Config>(sum, jobs, job, warp);
+  }
+}
+
+template <typename Config>
+__device__ __forceinline__ void consume(typename Config::Shared& shared, const Jobs<double>& jobs,
+                                        Scaling scaling) {
+  const WarpCorner warp = warp_corner<Config>(static_cast<int>(threadIdx.x) - warpgroup);
   typename Config::Position at;
 #pragma unroll 1
   for (unsigned id = blockIdx.x; id < jobs.count; id += gridDim.x) {
     shared.full[at.stage].wait(at.parity);
     const Job job = shared.jobs[at.stage];
-    Accumulator sum;
+    typename Config::WarpOutbox::Accumulator sum;
     multiply<Config>(sum, shared, at, warp, job.depth);
 
-    double* const c = p.c.member(job.member).data;
-    const Index row = job.row + warp.row;
-    const Index col = job.col + warp.col;
-    if (scaling.suits_outbox && !job.sliced && is_plain<Accumulator>(p, c, row, col)) {
-      const Index ld = p.c.col_step;
-      double* const corner = p.c.data + uniform(job.member * p.c.stride + row + col * ld);
-      shared.outboxes[uniform(thread / warp_size)].send(sum, scaling, p.alpha, corner, ld);
-    } else {
-      deliver<Config>(sum, jobs, job, warp);
-    }
+    finish<Config>(sum, shared, jobs, job, scaling);
   }
   Config::WarpOutbox::drain();
 }

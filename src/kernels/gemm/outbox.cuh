@@ -33,9 +33,10 @@ class Outbox {
  public:
   using Accumulator = MmaAccumulator<double, Rows, Cols>;
 
-  /// Sends the tile to `c`, which is `uniform`, and aligned to 16 bytes as `ld` is.
-  __device__ __forceinline__ void send(Accumulator& sum, Scaling scaling, double alpha, double* c,
-                                       Index ld) {
+  /// Sends as much of the tile as `c` has room for. That is `uniform`, and its columns are whole,
+  /// aligned pairs of values.
+  __device__ __forceinline__ void send(Accumulator& sum, Scaling scaling, double alpha,
+                                       const Matrix<double>& c) {
     if (scaling.multiplies) {
       for_each_run<Accumulator>([&](int r, int j) {
         sum.at(r, j, 0) *= alpha;
@@ -51,7 +52,7 @@ class Outbox {
       ptx::publish_to_bulk_copies();
       __syncwarp();
       if (ptx::is_elected()) {
-        dispatch(tray, c + part * width * ld, ld, scaling.reads_c);
+        dispatch(tray, c.from(0, Index{part} * width), scaling.reads_c);
       }
       ptx::commit_bulk_stores();
     }
@@ -93,18 +94,28 @@ class Outbox {
     }
   }
 
-  __device__ __forceinline__ static void dispatch(const double* tray, double* c, Index ld,
+  __device__ __forceinline__ static void dispatch(const double* tray, const Matrix<double>& c,
                                                   bool adds) {
+    const auto for_each_column = [&](auto copy) {
+      const auto send_column = [&](int col) {
+        copy(&c(0, col), tray + start_of(col), static_cast<int>(c.rows * sizeof(double)));
+      };
+      if (c.cols >= width) {
+#pragma unroll
+        for (int col = 0; col < width; ++col) {
+          send_column(col);
+        }
+      } else {
+#pragma unroll 1
+        for (int col = 0; col < c.cols; ++col) {
+          send_column(col);
+        }
+      }
+    };
     if (adds) {
-#pragma unroll
-      for (int col = 0; col < width; ++col) {
-        ptx::add_bulk(c + col * ld, tray + start_of(col), sizeof(double[Rows]));
-      }
+      for_each_column([](auto... arguments) { ptx::add_bulk(arguments...); });
     } else {
-#pragma unroll
-      for (int col = 0; col < width; ++col) {
-        ptx::store_bulk(c + col * ld, tray + start_of(col), sizeof(double[Rows]));
-      }
+      for_each_column([](auto... arguments) { ptx::store_bulk(arguments...); });
     }
   }
 
