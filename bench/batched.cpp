@@ -288,7 +288,7 @@ const Register gemm_rows({.name = "batched_gemm",
                           .about = "many products C = A B",
                           .dimensions = "n",
                           .cases = every_small_order("NN") +
-                                   orders("NN", {40, 48, 64, 96, 128, 192, 256}) +
+                                   orders("NN", {40, 48, 64, 96, 100, 128, 176, 192, 255, 256}) +
                                    orders("NT", {8, 32}) + orders("TN", {8, 32}),
                           .quick = orders("NN", {8}),
                           .in_float = gemm<float>,
