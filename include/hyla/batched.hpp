@@ -22,6 +22,10 @@ HYLA_API void syrk(Context& ctx, Uplo uplo, detail::Scalar<T> alpha, detail::Mat
                    detail::Scalar<T> beta, Batch<MatrixView<T, M>> c);
 
 template <typename T, Memory M>
+HYLA_API void herk(Context& ctx, Uplo uplo, Real<T> alpha, detail::MatricesIn<T, M> a, Real<T> beta,
+                   Batch<MatrixView<T, M>> c);
+
+template <typename T, Memory M>
 HYLA_API void trsm(Context& ctx, Side side, Uplo uplo, Diag diag, detail::Scalar<T> alpha,
                    detail::MatricesIn<T, M> a, Batch<MatrixView<T, M>> b);
 

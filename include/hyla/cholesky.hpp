@@ -32,7 +32,7 @@ struct [[nodiscard]] MixedResult {
   int iterations = 0;
 };
 
-/// Overwrites A with L of A = L Lᵀ (lower) or U of A = Uᵀ U (upper).
+/// Overwrites A with L of A = L Lᴴ (lower) or U of A = Uᴴ U (upper).
 template <typename T, Memory M>
 HYLA_API Result potrf(Context& ctx, Uplo uplo, MatrixView<T, M> a,
                       const PotrfOptions& options = {});
@@ -83,6 +83,12 @@ Result posv(Context& ctx, Uplo uplo, MatrixView<T, M> a, VectorView<T, M> b,
 template <Memory M>
 HYLA_API MixedResult posv_mixed(Context& ctx, Uplo uplo, MatrixView<double, M> a,
                                 detail::MatrixIn<double, M> b, MatrixView<double, M> x);
+
+/// The same for complex numbers, like zcposv.
+template <Memory M>
+HYLA_API MixedResult posv_mixed(Context& ctx, Uplo uplo, MatrixView<std::complex<double>, M> a,
+                                detail::MatrixIn<std::complex<double>, M> b,
+                                MatrixView<std::complex<double>, M> x);
 
 /// Overwrites the factor from potrf with that triangle of A⁻¹. A zero on the factor's diagonal is
 /// reported in `info`, and nothing is written.

@@ -27,8 +27,8 @@ constexpr Index magnitude(Index inc) {
 
 }  // namespace detail
 
-/// An uninitialised column-major matrix of float, double or int, with `ld` equal to its rows.
-/// It may outlive the context.
+/// An uninitialised column-major matrix of int or of a type that hyla computes in, with `ld` equal
+/// to its rows. It may outlive the context.
 template <typename T, Memory M>
 class OwnedMatrix {
  public:

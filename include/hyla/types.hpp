@@ -34,16 +34,24 @@ class HYLA_API Error : public std::runtime_error {
 
 namespace detail {
 
-/// The element types that routines compute in.
 template <typename T>
-concept Supported = std::is_same_v<T, float> || std::is_same_v<T, double>;
-
-/// The library holds code for no other, so this says at compile time what the linker would not.
+struct RealOf : std::type_identity<T> {};
 template <typename T>
-constexpr void require_supported() {
-  static_assert(Supported<std::remove_const_t<T>>, "hyla computes in float and double only");
-  static_assert(!std::is_const_v<T>, "hyla cannot write to a view of const elements");
+requires requires(T z) {
+  z.imag();
 }
+struct RealOf<T> : std::type_identity<typename T::value_type> {};
+
+}  // namespace detail
+
+/// The type of T's real part: T itself, unless it is complex.
+template <typename T>
+using Real = typename detail::RealOf<std::remove_const_t<T>>::type;
+
+namespace detail {
+
+template <typename T>
+concept ComplexNumber = !std::is_same_v<Real<T>, std::remove_const_t<T>>;
 
 }  // namespace detail
 }  // namespace hyla

@@ -42,6 +42,23 @@ void syr2k(Context&, Uplo, detail::Scalar<T>, detail::MatrixIn<T, M>, detail::Ma
 }
 
 template <detail::Unsupported T, Memory M>
+void hemm(Context&, Side, Uplo, detail::Scalar<T>, detail::MatrixIn<T, M>, detail::MatrixIn<T, M>,
+          detail::Scalar<T>, MatrixView<T, M>) {
+  detail::require_supported<T>();
+}
+
+template <detail::Unsupported T, Memory M>
+void herk(Context&, Uplo, Real<T>, detail::MatrixIn<T, M>, Real<T>, MatrixView<T, M>) {
+  detail::require_supported<T>();
+}
+
+template <detail::Unsupported T, Memory M>
+void her2k(Context&, Uplo, detail::Scalar<T>, detail::MatrixIn<T, M>, detail::MatrixIn<T, M>,
+           Real<T>, MatrixView<T, M>) {
+  detail::require_supported<T>();
+}
+
+template <detail::Unsupported T, Memory M>
 void trmm(Context&, Side, Uplo, Diag, detail::Scalar<T>, detail::MatrixIn<T, M>, MatrixView<T, M>) {
   detail::require_supported<T>();
 }
@@ -59,6 +76,12 @@ void gemv(Context&, detail::Scalar<T>, detail::MatrixIn<T, M>, detail::VectorIn<
 
 template <detail::Unsupported T, Memory M>
 void symv(Context&, Uplo, detail::Scalar<T>, detail::MatrixIn<T, M>, detail::VectorIn<T, M>,
+          detail::Scalar<T>, VectorView<T, M>) {
+  detail::require_supported<T>();
+}
+
+template <detail::Unsupported T, Memory M>
+void hemv(Context&, Uplo, detail::Scalar<T>, detail::MatrixIn<T, M>, detail::VectorIn<T, M>,
           detail::Scalar<T>, VectorView<T, M>) {
   detail::require_supported<T>();
 }
@@ -116,6 +139,11 @@ void gemv(Context&, detail::Scalar<T>, detail::MatricesIn<T, M>, detail::Vectors
 template <detail::Unsupported T, Memory M>
 void syrk(Context&, Uplo, detail::Scalar<T>, detail::MatricesIn<T, M>, detail::Scalar<T>,
           Batch<MatrixView<T, M>>) {
+  detail::require_supported<T>();
+}
+
+template <detail::Unsupported T, Memory M>
+void herk(Context&, Uplo, Real<T>, detail::MatricesIn<T, M>, Real<T>, Batch<MatrixView<T, M>>) {
   detail::require_supported<T>();
 }
 

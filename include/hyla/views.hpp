@@ -3,6 +3,7 @@
 
 #include <hyla/types.hpp>
 
+#include <complex>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -11,6 +12,19 @@
 
 namespace hyla {
 namespace detail {
+
+/// The element types that routines compute in.
+template <typename T>
+concept Supported = std::is_same_v<T, float> || std::is_same_v<T, double> ||
+    std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
+
+/// The library holds code for no other, so this says at compile time what the linker would not.
+template <typename T>
+constexpr void require_supported() {
+  static_assert(Supported<std::remove_const_t<T>>,
+                "hyla computes in float, double and std::complex of those only");
+  static_assert(!std::is_const_v<T>, "hyla cannot write to a view of const elements");
+}
 
 /// Throws unless the block lies inside a matrix of `all_rows` by `all_cols`.
 HYLA_API void check_block(Index all_rows, Index all_cols, Index row, Index col, Index rows,
@@ -47,6 +61,29 @@ inline void check_room(Index size, Index rows, Index cols, Index ld) {
               (well_formed ? " does not fit in " + to_string(size) + " elements"
                            : " has a negative size, or an ld below its rows"));
 }
+
+/// Only a read-only view of complex numbers can conjugate them. Any other has no room for the flag.
+template <typename T>
+class Conjugation {
+ public:
+  [[nodiscard]] static constexpr bool is_conjugated() { return false; }
+
+ protected:
+  static void set_conjugated(bool /*conjugated*/) {}
+};
+
+template <typename R>
+class Conjugation<const std::complex<R>> {
+ public:
+  /// True when the entries are the conjugates of what lies in memory.
+  [[nodiscard]] bool is_conjugated() const { return conjugated_; }
+
+ protected:
+  void set_conjugated(bool conjugated) { conjugated_ = conjugated; }
+
+ private:
+  bool conjugated_ = false;
+};
 
 }  // namespace detail
 
@@ -91,9 +128,12 @@ class VectorView {
   Index inc_ = 1;
 };
 
-/// A column-major matrix whose columns are `ld` apart, or the transpose of one.
+/// A column-major matrix whose columns are `ld` apart, or the transpose or adjoint of one.
 template <typename T, Memory M>
-class MatrixView {
+class MatrixView : public detail::Conjugation<T> {
+  static constexpr bool can_conjugate = !std::is_empty_v<detail::Conjugation<T>>;
+  using Entry = std::conditional_t<can_conjugate, std::remove_const_t<T>, T&>;
+
  public:
   MatrixView() = default;
   MatrixView(T* data, Index rows, Index cols, Index ld)
@@ -135,18 +175,29 @@ class MatrixView {
     return part;
   }
 
+  /// Throws if the view is conjugated, which a vector cannot be.
   [[nodiscard]] VectorView<T, M> column(Index col) const {
+    if (this->is_conjugated()) {
+      throw Error("hyla::MatrixView::column: a vector cannot be conjugated; copy the view first");
+    }
     return {block(0, col, rows_, 1).data_, rows_, offset(1, 0)};
   }
 
-  /// An entry of a host matrix, unchecked.
-  T& operator()(Index row, Index col) const {
+  /// An entry of a host matrix, unchecked. It is a value if the view could be conjugated.
+  Entry operator()(Index row, Index col) const {
     static_assert(M == Memory::host, "copy a device matrix to the host to read it");
-    return data_[offset(row, col)];
+    T& stored = data_[offset(row, col)];
+    if constexpr (can_conjugate) {
+      return this->is_conjugated() ? std::conj(stored) : stored;
+    } else {
+      return stored;
+    }
   }
 
   template <typename U, Memory N>
   friend MatrixView<U, N> transposed(MatrixView<U, N> a);
+  template <typename U, Memory N>
+  friend MatrixView<const U, N> adjoint(MatrixView<U, N> a);
 
  private:
   friend class Batch<MatrixView>;
@@ -166,8 +217,16 @@ class MatrixView {
 /// Shapes, blocks and `Uplo` always refer to the view as given, not to what it was made from.
 template <typename T, Memory M>
 MatrixView<T, M> transposed(MatrixView<T, M> a) {
-  MatrixView<T, M> flipped(a.data_, a.cols_, a.rows_, a.ld_);
-  flipped.transposed_ = !a.transposed_;
+  std::swap(a.rows_, a.cols_);
+  a.transposed_ = !a.transposed_;
+  return a;
+}
+
+/// The conjugate transpose, for reading. Of a real matrix, that is the transpose.
+template <typename T, Memory M>
+MatrixView<const T, M> adjoint(MatrixView<T, M> a) {
+  MatrixView<const T, M> flipped = transposed(a);
+  flipped.set_conjugated(!a.is_conjugated());
   return flipped;
 }
 
@@ -208,6 +267,11 @@ Batch<View> batch(View first, Index stride, Index count) {
 template <typename T, Memory M>
 Batch<MatrixView<T, M>> transposed(Batch<MatrixView<T, M>> a) {
   return {transposed(a.first()), a.stride(), a.count()};
+}
+
+template <typename T, Memory M>
+Batch<MatrixView<const T, M>> adjoint(Batch<MatrixView<T, M>> a) {
+  return {adjoint(a.first()), a.stride(), a.count()};
 }
 
 template <typename T>

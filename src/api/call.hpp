@@ -14,6 +14,7 @@
 #include <string>
 #include <type_traits>
 
+#include "api/native.hpp"
 #include "api/operand.hpp"
 #include "calls/log.hpp"
 #include "core/matrix.hpp"
@@ -37,7 +38,7 @@ class Call {
   Call(const Context& ctx, const char* routine);
 
   template <typename T, Memory M>
-  Matrix<T> matrix(const char* name, Batch<MatrixView<T, M>> views) {
+  Matrix<Native<T>> matrix(const char* name, Batch<MatrixView<T, M>> views) {
     const MatrixView<T, M> a = views.first();
     const bool flipped = a.is_transposed();
     declare<T>({.kind = Operand::Kind::matrix,
@@ -53,11 +54,12 @@ class Call {
     const Index ld = a.ld() > 0 ? a.ld() : 1;  // BLAS refuses 0, even for an empty matrix
     const Index row_step = flipped ? ld : 1;
     const Index col_step = flipped ? 1 : ld;
-    return {a.data(), a.rows(), a.cols(), row_step, col_step, views.stride(), views.count()};
+    return {native(a.data()), a.rows(),       a.cols(),      row_step,
+            col_step,         views.stride(), views.count(), a.is_conjugated()};
   }
 
   template <typename T, Memory M>
-  Vector<T> vector(const char* name, Batch<VectorView<T, M>> views) {
+  Vector<Native<T>> vector(const char* name, Batch<VectorView<T, M>> views) {
     const VectorView<T, M> x = views.first();
     declare<T>({.kind = Operand::Kind::vector,
                 .name = name,
@@ -69,16 +71,16 @@ class Call {
                 .count = views.count()});
     const bool backwards = x.inc() < 0 && x.size() > 0 && views.count() > 0;
     T* const first = backwards ? x.data() - (x.size() - 1) * x.inc() : x.data();
-    return {first, x.size(), x.inc(), views.stride(), views.count()};
+    return {native(first), x.size(), x.inc(), views.stride(), views.count()};
   }
 
   template <typename T, Memory M>
-  Matrix<T> matrix(const char* name, MatrixView<T, M> a) {
+  auto matrix(const char* name, MatrixView<T, M> a) {
     return matrix(name, batch(a, 0, 1));
   }
 
   template <typename T, Memory M>
-  Vector<T> vector(const char* name, VectorView<T, M> x) {
+  auto vector(const char* name, VectorView<T, M> x) {
     return vector(name, batch(x, 0, 1));
   }
 
@@ -204,6 +206,7 @@ class Call {
   template <typename T>
   void declare(Operand operand) {
     operand.element_bytes = sizeof(T);
+    operand.alignment = operand.memory == Memory::device ? sizeof(T) : alignof(T);
     operand.output = !std::is_const_v<T>;
     add(operand);
   }

@@ -23,6 +23,26 @@ using api::Waits;
 using calls::Routine;
 using detail::MatrixIn;
 
+namespace {
+
+template <typename T, Memory M>
+MixedResult solve_mixed(Context& ctx, Uplo uplo, MatrixView<T, M> a_view, MatrixIn<T, M> b_view,
+                        MatrixView<T, M> x_view) {
+  Call call(ctx, "posv_mixed");
+  const auto a = call.triangle("A", uplo, a_view);
+  const auto b = call.matrix("B", b_view);
+  const auto x = call.matrix("X", x_view);
+  call.fit(b.rows == a.rows, "B must have the rows of A");
+  call.fit(x.rows == b.rows && x.cols == b.cols, "X must have the shape of B");
+  call.not_in_place();
+  call.log_as(Routine::posv_mixed, x, a.rows);
+  return call.run<M>([&](Gpu& gpu) { return lapack::posv_mixed(gpu, uplo, a, b, x); },
+                     [&](Client& client) { return offload::posv_mixed(client, uplo, a, b, x); },
+                     Waits::yes);
+}
+
+}  // namespace
+
 template <typename T, Memory M>
 Result potrf(Context& ctx, Uplo uplo, MatrixView<T, M> a, const PotrfOptions& options) {
   Call call(ctx, "potrf");
@@ -49,7 +69,7 @@ void detail::queue_potrf(Context& ctx, Uplo uplo, DeviceView<T> a, int* device_i
 template <typename T, Memory M>
 void potrs(Context& ctx, Uplo uplo, MatrixIn<T, M> factor, MatrixView<T, M> b) {
   Call call(ctx, "potrs");
-  const auto p = api::check_potrs<T>(call, uplo, factor, b);
+  const auto p = api::check_potrs<api::Native<T>>(call, uplo, factor, b);
   call.run<M>([&](Gpu& gpu) { lapack::potrs(gpu.queue, p.a, p.b); },
               [&](Client& client) { offload::potrs(client, p.a, p.b); });
 }
@@ -59,36 +79,33 @@ Result posv(Context& ctx, Uplo uplo, MatrixView<T, M> a, MatrixView<T, M> b,
             const PotrfOptions& options) {
   Call call(ctx, "posv");
   call.enums(options.panel);
-  const auto l = lower_triangle(call, "A", uplo, a);
+  const auto hermitian = call.triangle("A", uplo, a);
   const auto x = call.matrix("B", b);
-  call.fit(x.rows == l.rows, "B must have the rows of A");
+  call.fit(x.rows == hermitian.rows, "B must have the rows of A");
   call.not_in_place();
-  call.log_as(Routine::posv, x, l.rows);
+  call.log_as(Routine::posv, x, x.rows);
   const auto on_device = [&](Gpu& gpu) {
-    const Index info = lapack::potrf(gpu, l, options);
+    const Index info = lapack::potrf(gpu, as_lower(uplo, hermitian), options);
     if (info == 0) {
-      lapack::potrs(gpu.queue, l, x);
+      lapack::potrs(gpu.queue, lower_of(uplo, hermitian), x);
     }
     return info;
   };
   return {call.run<M>(
-      on_device, [&](Client& client) { return offload::posv(client, l, x, options); }, Waits::yes)};
+      on_device, [&](Client& client) { return offload::posv(client, uplo, hermitian, x, options); },
+      Waits::yes)};
 }
 
 template <Memory M>
 MixedResult posv_mixed(Context& ctx, Uplo uplo, MatrixView<double, M> a, MatrixIn<double, M> b,
                        MatrixView<double, M> x) {
-  Call call(ctx, "posv_mixed");
-  const auto l = lower_triangle(call, "A", uplo, a);
-  const auto in = call.matrix("B", b);
-  const auto out = call.matrix("X", x);
-  call.fit(in.rows == l.rows, "B must have the rows of A");
-  call.fit(out.rows == in.rows && out.cols == in.cols, "X must have the shape of B");
-  call.not_in_place();
-  call.log_as(Routine::posv_mixed, out, l.rows);
-  return call.run<M>([&](Gpu& gpu) { return lapack::posv_mixed(gpu, l, in, out); },
-                     [&](Client& client) { return offload::posv_mixed(client, l, in, out); },
-                     Waits::yes);
+  return solve_mixed(ctx, uplo, a, b, x);
+}
+
+template <Memory M>
+MixedResult posv_mixed(Context& ctx, Uplo uplo, MatrixView<std::complex<double>, M> a,
+                       MatrixIn<std::complex<double>, M> b, MatrixView<std::complex<double>, M> x) {
+  return solve_mixed(ctx, uplo, a, b, x);
 }
 
 template <typename T, Memory M>
@@ -107,7 +124,7 @@ double detail::log_det(Context& ctx, MatrixView<const T, M> factor) {
   const auto on_host = [&](Client&) {
     double sum = 0;
     for (Index i = 0; i < l.rows; ++i) {
-      sum += std::log(double{l(i, i)});
+      sum += std::log(double{real_part(l(i, i))});
     }
     return 2 * sum;
   };
@@ -120,16 +137,18 @@ double detail::log_det(Context& ctx, MatrixView<const T, M> factor) {
   template Result posv(Context&, Uplo, MatrixView<T, M>, MatrixView<T, M>, const PotrfOptions&); \
   template Result potri(Context&, Uplo, MatrixView<T, M>);                                       \
   template double detail::log_det(Context&, MatrixView<const T, M>);
-HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE, Memory::host)
-HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE, Memory::device)
+HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE, Memory::host)
+HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE, Memory::device)
 
 #define HYLA_INSTANTIATE_QUEUED(T) \
   template void detail::queue_potrf(Context&, Uplo, DeviceView<T>, int*);
-HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE_QUEUED)
+HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE_QUEUED)
 
-template MixedResult posv_mixed(Context&, Uplo, HostView<double>, HostView<const double>,
-                                HostView<double>);
-template MixedResult posv_mixed(Context&, Uplo, DeviceView<double>, DeviceView<const double>,
-                                DeviceView<double>);
+#define HYLA_INSTANTIATE_MIXED(T)                                                            \
+  template MixedResult posv_mixed(Context&, Uplo, HostView<api::Public<T>>,                  \
+                                  HostView<const api::Public<T>>, HostView<api::Public<T>>); \
+  template MixedResult posv_mixed(Context&, Uplo, DeviceView<api::Public<T>>,                \
+                                  DeviceView<const api::Public<T>>, DeviceView<api::Public<T>>);
+HYLA_FOR_EACH_WIDE(HYLA_INSTANTIATE_MIXED)
 
 }  // namespace hyla

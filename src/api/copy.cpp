@@ -15,9 +15,11 @@ using api::Client;
 using api::Gpu;
 using runtime::Scratch;
 
+/// Whether a copy only moves lines of bytes.
 template <typename T>
 bool same_layout(Matrix<const T> from, Matrix<T> to) {
-  return (from.row_step == 1 && to.row_step == 1) || (from.col_step == 1 && to.col_step == 1);
+  return !from.conjugated &&
+         ((from.row_step == 1 && to.row_step == 1) || (from.col_step == 1 && to.col_step == 1));
 }
 
 /// Calls `visit` with the matching blocks of two matrices of one shape.
@@ -61,7 +63,7 @@ void copy_across(Client& client, runtime::Queue& queue, Matrix<const T> from, Ma
     const Matrix<T> stage = column_major(scratch.as<T>(), target.rows, target.cols, target.rows);
     if constexpr (From == Memory::host) {
       cross(client, source, stage);
-      kernels::copy<T, T>(queue, stage, target);
+      kernels::copy<T, T>(queue, stage.conj_if(source.conjugated), target);
     } else {
       kernels::copy<T, T>(queue, source, stage);
       cross(client, stage, target);
@@ -90,7 +92,7 @@ void detail::copy(Context& ctx, MatrixView<const T, From> from, MatrixView<T, To
     if constexpr (From == To) {
       copy_on_device(gpu.queue, source, target);
     } else {
-      copy_across<T, From>(call.client(), gpu.queue, source, target);
+      copy_across<api::Native<T>, From>(call.client(), gpu.queue, source, target);
     }
   };
   if constexpr (From == To) {
@@ -106,6 +108,6 @@ void detail::copy(Context& ctx, MatrixView<const T, From> from, MatrixView<T, To
   template void detail::copy(Context&, DeviceView<const T>, HostView<T>); \
   template void detail::copy(Context&, DeviceView<const T>, DeviceView<T>);
 HYLA_INSTANTIATE(int)
-HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
+HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE)
 
 }  // namespace hyla

@@ -155,9 +155,11 @@ std::optional<std::string> Operand::fault() const {
   if (data == nullptr) {
     return shape() + ", but its pointer is null";
   }
-  if (const auto excess = reinterpret_cast<std::uintptr_t>(data) % element_bytes; excess != 0) {
+  if (const auto excess = reinterpret_cast<std::uintptr_t>(data) % alignment; excess != 0) {
     return name + (" is misaligned: its address is " + to_string(excess)) +
-           " past a multiple of its elements' " + to_string(element_bytes) + " bytes";
+           (alignment == element_bytes ? " past a multiple of its elements' "
+                                       : " past a multiple of ") +
+           to_string(alignment) + " bytes";
   }
   if (!addressable(*this)) {
     return spacing(*this) + ", which overflows 64-bit offsets";

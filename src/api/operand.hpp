@@ -26,6 +26,8 @@ struct Operand {
   Index stride = 0;
   Index count = 1;
   Index element_bytes = 1;
+  /// The GPU moves a complex number in one access, and so asks more than C++ does.
+  Index alignment = 1;
   bool output = false;
   /// The entries that take part, with the lines as columns.
   Fill fill = Fill::full;

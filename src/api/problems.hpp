@@ -29,15 +29,16 @@ Product<T> check_gemm(Call& call, T alpha, Input a_view, Input b_view, Output c_
 }
 
 template <typename T, typename Input, typename Output>
-Product<T> check_syrk(Call& call, Uplo uplo, T alpha, Input a_view, Output c_view) {
+Product<T> check_syrk(Call& call, Symmetry symmetry, Uplo uplo, T alpha, Input a_view,
+                      Output c_view) {
   const auto a = call.matrix("A", a_view);
   const auto c = call.triangle("C", uplo, c_view);
   call.fit(c.rows == a.rows, "C must have the rows of A");
   if (alpha != 0) {
     call.not_in_place();
   }
-  call.log_as(calls::Routine::syrk, c, a.cols);
-  return {a, a.t(), c};
+  call.log_as(calls::routine_for<T>(symmetry, calls::Routine::herk), c, a.cols);
+  return {a, mirror(symmetry, a), c};
 }
 
 template <typename T>
@@ -85,7 +86,7 @@ Triangular<T> check_triangular(Call& call, calls::Routine routine, Side side, Up
   return from_left;
 }
 
-/// The view of a symmetric matrix or Cholesky factor in which the `uplo` triangle is the lower one.
+/// The view of a Hermitian matrix or Cholesky factor in which the `uplo` triangle is the lower one.
 template <typename View>
 auto lower_triangle(Call& call, const char* name, Uplo uplo, View a) {
   return as_lower(uplo, call.triangle(name, uplo, a));
@@ -93,7 +94,7 @@ auto lower_triangle(Call& call, const char* name, Uplo uplo, View a) {
 
 template <typename T, typename Input, typename Output>
 Triangular<T> check_potrs(Call& call, Uplo uplo, Input factor_view, Output b_view) {
-  const auto factor = lower_triangle(call, "the factor", uplo, factor_view);
+  const auto factor = lower_of(uplo, call.triangle("the factor", uplo, factor_view));
   const auto b = call.matrix("B", b_view);
   call.fit(b.rows == factor.rows, "B must have the rows of the factor");
   call.not_in_place();

@@ -25,7 +25,7 @@ bool core_is_faster(const runtime::Queue& queue, Matrix<T> c) {
   constexpr Index tile = 32;
   const bool whole_tiles = c.rows % tile == 0 && c.cols % tile == 0;
   if (small::uses_tensor_cores<T>(queue)) {
-    return whole_tiles && std::is_same_v<T, double>;
+    return whole_tiles && std::is_same_v<Real<T>, double>;
   }
   return whole_tiles || std::min(c.rows, c.cols) > tile + tile / 2;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/matrix.hpp"
+#include "kernels/elementwise/elementwise.hpp"
 #include "kernels/small/small.hpp"
 #include "runtime/queue.hpp"
 
@@ -16,8 +17,12 @@ template <typename T>
 void gemv(runtime::Queue& queue, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y);
 
 template <typename T>
-void syrk(runtime::Queue& queue, Uplo uplo, T alpha, In<T> a, T beta, Matrix<T> c) {
-  batched::gemm(queue, alpha, a, a.t(), beta, c, fill_of(uplo));
+void syrk(runtime::Queue& queue, Symmetry symmetry, Uplo uplo, T alpha, In<T> a, T beta,
+          Matrix<T> c) {
+  batched::gemm(queue, alpha, a, mirror(symmetry, a), beta, c, fill_of(uplo));
+  if (makes_diagonal_real(symmetry, alpha, a.cols, beta)) {
+    kernels::make_diagonal_real(queue, c);
+  }
 }
 
 template <typename T>
@@ -40,7 +45,7 @@ bool is_better_halved(const runtime::Device& device, Matrix<T> a) {
 /// Whether the solve for B goes straight to the small kernel.
 template <typename T>
 bool is_small_solve(const runtime::Device& device, Matrix<T> b) {
-  return b.rows <= kernels::small::largest_order &&
+  return b.rows <= kernels::small::largest_order<T> &&
          (b.cols <= kernels::small::sides_per_launch || is_crowded(device, b));
 }
 

@@ -8,13 +8,15 @@
 
 namespace hyla::blas {
 
-/// C = alpha A B + beta C, with A symmetric
+/// C = alpha A B + beta C, with A symmetric or Hermitian
 template <typename T>
-void symm(runtime::Queue& queue, Uplo uplo, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c);
+void symm(runtime::Queue& queue, Symmetry symmetry, Uplo uplo, T alpha, In<T> a, In<T> b, T beta,
+          Matrix<T> c);
 
-/// C = alpha (A Bᵀ + B Aᵀ) + beta C, with C symmetric
+/// C = alpha (A Bᵀ + B Aᵀ) + beta C, or alpha A Bᴴ + conj(alpha) B Aᴴ + beta C with a real beta
 template <typename T>
-void syr2k(runtime::Queue& queue, Uplo uplo, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c);
+void syr2k(runtime::Queue& queue, Symmetry symmetry, Uplo uplo, T alpha, In<T> a, In<T> b, T beta,
+           Matrix<T> c);
 
 /// B = alpha A B, with A triangular
 template <typename T>

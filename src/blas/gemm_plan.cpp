@@ -22,7 +22,7 @@ constexpr double reduce_accesses = 1.2;
 constexpr double split_accesses = 2.5;
 constexpr double still_exposed = 0.35;  // of a tile's start and end, in a kernel that overlaps them
 constexpr double steadier_copies = 0.93;
-constexpr Index shallowest_slice = 64;
+constexpr Index shallowest_slice = 64;  // in real numbers
 
 template <typename T>
 double peak(const runtime::Device& device, Arithmetic arithmetic) {
@@ -48,7 +48,7 @@ bool permitted(const GemmVariant<T>& variant, Math math, const Product<T>& p, Wo
   const bool mode_allows = math == Math::fast ||
                            (math == Math::accurate && variant.arithmetic == Arithmetic::bf16_split);
   return mode_allows && workspace == Workspace::allowed && p.c.count == 1 &&
-         p.depth() >= shallowest;
+         p.depth() * components<T> >= shallowest;
 }
 
 /// The times of one kernel on one product.
@@ -63,7 +63,7 @@ class Estimator {
         processors_(device.multiprocessors),
         value_seconds_(sizeof(T) / device.memory_bytes_per_second),
         tile_size_(variant.rows * variant.cols),
-        depth_seconds_(2 * tile_size_ * device.multiprocessors /
+        depth_seconds_(2 * real_products(precision_of<T>) * tile_size_ * device.multiprocessors /
                        (peak<T>(device, variant.arithmetic) * variant.efficiency)) {}
 
   /// The busiest multiprocessor sets the time.
@@ -94,8 +94,9 @@ class Estimator {
       total += reduce_seconds + reduce_accesses * sums * value_seconds_;
     }
     if (variant_.splits()) {
-      const Index rows = (variant_.presplit == Presplit::right ? 0 : product_.c.rows) +
-                         (variant_.presplit == Presplit::left ? 0 : product_.c.cols);
+      const Index rows =
+          (variant_.presplit == Presplit::right ? 0 : product_.c.rows * components<T>)+(
+              variant_.presplit == Presplit::left ? 0 : product_.c.cols);
       const Index values = rows * product_.depth();
       total += split_seconds + split_accesses * static_cast<double>(values) * value_seconds_;
       total += variant_.presplit == Presplit::both ? 0 : streamed_seconds;
@@ -156,7 +157,9 @@ GemmPlan<T> plan_gemm(const runtime::Device& device, Math math, const Product<T>
     }
     for (Index waves = 1; waves <= 4; ++waves) {
       const Index filling = waves * device.multiprocessors / last_wave;
-      if (const Index slices = std::min(filling, product.depth() / shallowest_slice); slices > 1) {
+      if (const Index slices =
+              std::min(filling, product.depth() * components<T> / shallowest_slice);
+          slices > 1) {
         consider(slices, whole);
       }
     }

@@ -20,11 +20,12 @@ void gemv(runtime::Queue& queue, T alpha, In<T> a, VectorIn<T> x, T beta, Vector
 }
 
 template <typename T>
-void symv(runtime::Queue& queue, Uplo uplo, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y) {
+void symv(runtime::Queue& queue, Symmetry symmetry, Uplo uplo, T alpha, In<T> a, VectorIn<T> x,
+          T beta, Vector<T> y) {
   if (alpha == 0 || a.empty()) {
     kernels::scale(queue, beta, as_column(y));
   } else {
-    kernels::symv(queue, uplo, alpha, a, x, beta, y);
+    kernels::symv(queue, symmetry, uplo, alpha, a, x, beta, y);
   }
 }
 
@@ -35,9 +36,9 @@ void trsv(runtime::Queue& queue, Uplo uplo, Diag diag, In<T> a, Matrix<T> b) {
   }
 }
 
-#define HYLA_INSTANTIATE(T)                                                       \
-  template void gemv(runtime::Queue&, T, In<T>, VectorIn<T>, T, Vector<T>);       \
-  template void symv(runtime::Queue&, Uplo, T, In<T>, VectorIn<T>, T, Vector<T>); \
+#define HYLA_INSTANTIATE(T)                                                                 \
+  template void gemv(runtime::Queue&, T, In<T>, VectorIn<T>, T, Vector<T>);                 \
+  template void symv(runtime::Queue&, Symmetry, Uplo, T, In<T>, VectorIn<T>, T, Vector<T>); \
   template void trsv(runtime::Queue&, Uplo, Diag, In<T>, Matrix<T>);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 

@@ -11,9 +11,10 @@ namespace hyla::blas {
 template <typename T>
 void gemv(runtime::Queue& queue, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y);
 
-/// y = alpha A x + beta y, for a single symmetric A.
+/// y = alpha A x + beta y, for a single symmetric or Hermitian A.
 template <typename T>
-void symv(runtime::Queue& queue, Uplo uplo, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y);
+void symv(runtime::Queue& queue, Symmetry symmetry, Uplo uplo, T alpha, In<T> a, VectorIn<T> x,
+          T beta, Vector<T> y);
 
 /// B = A⁻¹ B, with A triangular, for each member of the batch B. Up to `few_columns` of B, this is
 /// faster than trsm.

@@ -17,6 +17,9 @@ enum class Routine {
   symm,
   syrk,
   syr2k,
+  hemm,
+  herk,
+  her2k,
   trmm,
   trsm,
   trtrs,
@@ -27,6 +30,7 @@ enum class Routine {
   posv_mixed,
   gemv,
   symv,
+  hemv,
   trsv,
   axpy,
   dot,
@@ -34,7 +38,7 @@ enum class Routine {
 
 enum class Part { blas, lapack };
 
-/// What one call takes. Amounts of memory are in entries.
+/// What one call takes. Flops are those of real numbers, and amounts of memory are in entries.
 struct Cost {
   double flops;
   double inputs;
@@ -49,23 +53,33 @@ struct Cost {
 template <typename Result>
 using Formula = Result (*)(double m, double n, double k);
 
+using Precisions = EnumSet<Precision>;
+constexpr Precisions real_only{Precision::fp32, Precision::fp64};
+constexpr Precisions complex_only{Precision::complex_fp32, Precision::complex_fp64};
+constexpr Precisions double_only{Precision::fp64, Precision::complex_fp64};
+
 struct Entry {
   /// Fortran's, without the letter of the precision.
   std::string_view name;
+  /// Where complex numbers have another.
+  std::string_view complex_name = name;
   Part part = Part::blas;
-  EnumSet<Precision> precisions = {Precision::fp32, Precision::fp64};
+  Precisions precisions = real_only | complex_only;
   /// Null for a routine that is never offloaded.
   Formula<Cost> cost = nullptr;
   /// For the small-call test: m·n·k of a product that takes at least as long.
   Formula<double> volume = [](double m, double n, double k) { return m * n * k; };
   /// What the CPU needs to finish a call that the GPU has begun. The bridge takes over the routines
-  /// that name any.
+  /// that name any. For real numbers, a Hermitian one stands for its symmetric namesake.
   EnumSet<Routine> rescuers = {};
   /// Whether the CPU does a whole call by the rescuers, too. The libraries' own solvers go on with
   /// a NaN pivot, so they get only the calls that can be undone.
   bool in_steps = false;
 
   [[nodiscard]] constexpr bool taken_over() const { return !rescuers.empty(); }
+  [[nodiscard]] constexpr std::string_view name_in(Precision precision) const {
+    return is_complex(precision) ? complex_name : name;
+  }
 };
 
 namespace costs {
@@ -123,6 +137,21 @@ constexpr Entry make_entry(Routine routine) {
       return {.name = "syrk", .cost = costs::rank_update<1>, .rescuers = {gemm, syrk}};
     case syr2k:
       return {.name = "syr2k", .cost = costs::rank_update<2>, .rescuers = {gemm, syr2k}};
+    case hemm:
+      return {.name = "hemm",
+              .precisions = complex_only,
+              .cost = costs::symmetric_product,
+              .rescuers = {gemm, hemm}};
+    case herk:
+      return {.name = "herk",
+              .precisions = complex_only,
+              .cost = costs::rank_update<1>,
+              .rescuers = {gemm, herk}};
+    case her2k:
+      return {.name = "her2k",
+              .precisions = complex_only,
+              .cost = costs::rank_update<2>,
+              .rescuers = {gemm, her2k}};
     case trmm:
       return {.name = "trmm", .cost = costs::one_sweep, .rescuers = {gemm, trmm}};
     case trsm:
@@ -133,7 +162,7 @@ constexpr Entry make_entry(Routine routine) {
       return {.name = "potrf",
               .part = lapack,
               .cost = costs::cholesky,
-              .rescuers = {gemm, syrk, trsm, potrf}};
+              .rescuers = {gemm, herk, trsm, potrf}};
     case potrs:
       return {.name = "potrs",
               .part = lapack,
@@ -144,31 +173,51 @@ constexpr Entry make_entry(Routine routine) {
               .part = lapack,
               .cost = costs::cholesky_solve,
               .volume = costs::solver_volume,
-              .rescuers = {gemm, syrk, trsm, potrf, potrs},
+              .rescuers = {gemm, herk, trsm, potrf, potrs},
               .in_steps = true};
     case potri:
       return {
           .name = "potri", .part = lapack, .cost = costs::cholesky_inverse, .rescuers = {potri}};
     case posv_mixed:
       return {.name = "sposv",
+              .complex_name = "cposv",
               .part = lapack,
-              .precisions = {Precision::fp64},
+              .precisions = double_only,
               .cost = costs::cholesky_solve,
               .volume = costs::solver_volume,
-              .rescuers = {gemm, syrk, trsm, potrf, potrs, posv_mixed},
+              .rescuers = {gemm, herk, trsm, potrf, potrs, posv_mixed},
               .in_steps = true};
     case gemv:  // offloaded only in batches
       return {.name = "gemv", .cost = costs::product};
     case symv:
-      return {.name = "symv"};
+      return {.name = "symv", .precisions = real_only};
+    case hemv:
+      return {.name = "hemv", .precisions = complex_only};
     case trsv:
       return {.name = "trsv"};
     case axpy:
       return {.name = "axpy"};
     case dot:
-      return {.name = "dot"};
+      return {.name = "dot", .precisions = real_only};
   }
   return {};
+}
+
+/// The symmetric namesake of a Hermitian routine. Any other routine is its own.
+constexpr Routine symmetric_form(Routine routine) {
+  using enum Routine;
+  switch (routine) {
+    case hemm:
+      return symm;
+    case herk:
+      return syrk;
+    case her2k:
+      return syr2k;
+    case hemv:
+      return symv;
+    default:
+      return routine;
+  }
 }
 
 constexpr std::size_t routine_count = [] {

@@ -18,6 +18,10 @@ class EnumSet {
 
   [[nodiscard]] constexpr bool empty() const { return bits_ == 0; }
   [[nodiscard]] constexpr bool contains(Enum member) const { return (bits_ & bit(member)) != 0; }
+  constexpr EnumSet operator|(EnumSet other) const {
+    other.bits_ |= bits_;
+    return other;
+  }
 
  private:
   static constexpr std::uint64_t bit(Enum member) {

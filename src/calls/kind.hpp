@@ -22,7 +22,7 @@ struct Kind {
   }
   /// As in "dgemm".
   [[nodiscard]] std::string name() const {
-    return letter_of(precision) + std::string(entry(routine).name);
+    return letter_of(precision) + std::string(entry(routine).name_in(precision));
   }
 };
 

@@ -16,6 +16,12 @@ struct Request {
   Index count = 1;  // of a batch's members
 };
 
+/// A Hermitian routine or its symmetric namesake, whichever serves this symmetry of T.
+template <typename T>
+constexpr Routine routine_for(Symmetry symmetry, Routine hermitian) {
+  return is_hermitian<T>(symmetry) ? hermitian : symmetric_form(hermitian);
+}
+
 /// `output` is the very view that goes down to the routine, so that all layers see one shape.
 template <typename T>
 constexpr Request request(Routine routine, Matrix<T> output, Index k) {

@@ -26,6 +26,15 @@ constexpr Fill fill_of(Uplo uplo) {
   return uplo == Uplo::lower ? Fill::lower : Fill::upper;
 }
 
+/// How a matrix's other triangle follows from the one that is stored.
+enum class Symmetry { symmetric, hermitian };
+
+/// Only complex numbers tell the two apart.
+template <typename T>
+HYLA_ANYWHERE constexpr bool is_hermitian(Symmetry symmetry) {
+  return ComplexNumber<T> && symmetry == Symmetry::hermitian;
+}
+
 /// What a triangle becomes under transposition.
 constexpr Uplo flip(Uplo uplo) {
   return uplo == Uplo::lower ? Uplo::upper : Uplo::lower;
@@ -73,9 +82,15 @@ struct Matrix {
   Index col_step = 1;
   Index stride = 0;
   Index count = 1;
+  /// The entries are the conjugates of what is stored. Only a read-only, complex matrix can be.
+  bool conjugated = false;
 
+  /// What is stored, as are the vectors that are taken from a matrix.
   HYLA_ANYWHERE T& operator()(Index row, Index col) const {
     return data[row * row_step + col * col_step];
+  }
+  [[nodiscard]] HYLA_ANYWHERE std::remove_const_t<T> value(Index row, Index col) const {
+    return hyla::conj_if(conjugated, (*this)(row, col));
   }
 
   [[nodiscard]] HYLA_ANYWHERE bool empty() const { return rows == 0 || cols == 0 || count == 0; }
@@ -89,11 +104,18 @@ struct Matrix {
 
   /// The transpose.
   [[nodiscard]] HYLA_ANYWHERE Matrix t() const {
-    return {data, cols, rows, col_step, row_step, stride, count};
+    return {data, cols, rows, col_step, row_step, stride, count, conjugated};
   }
+  [[nodiscard]] HYLA_ANYWHERE Matrix<const T> conj_if(bool wanted) const {
+    const bool flag = ComplexNumber<T> && conjugated != wanted;
+    return {data, rows, cols, row_step, col_step, stride, count, flag};
+  }
+  [[nodiscard]] HYLA_ANYWHERE Matrix<const T> conj() const { return conj_if(true); }
+  /// The conjugate transpose.
+  [[nodiscard]] HYLA_ANYWHERE Matrix<const T> h() const { return t().conj(); }
   [[nodiscard]] HYLA_ANYWHERE Matrix block(Index row, Index col, Index height, Index width) const {
     T* const first = data + row * row_step + col * col_step;
-    return {first, height, width, row_step, col_step, stride, count};
+    return {first, height, width, row_step, col_step, stride, count, conjugated};
   }
   [[nodiscard]] HYLA_ANYWHERE Matrix row_range(Index first, Index height) const {
     return block(first, 0, height, cols);
@@ -112,7 +134,7 @@ struct Matrix {
     return {data, rows < cols ? rows : cols, row_step + col_step, stride, count};
   }
   [[nodiscard]] HYLA_ANYWHERE Matrix member(Index index) const {
-    return {data + index * stride, rows, cols, row_step, col_step};
+    return {data + index * stride, rows, cols, row_step, col_step, 0, 1, conjugated};
   }
   template <typename U, typename = std::enable_if_t<std::is_same_v<U, const T>>>
   HYLA_ANYWHERE operator Matrix<U>() const {
@@ -136,10 +158,31 @@ using In = std::type_identity_t<Matrix<const T>>;
 template <typename T>
 using VectorIn = std::type_identity_t<Vector<const T>>;
 
-/// The view in which the `uplo` triangle of a symmetric matrix or Cholesky factor is the lower one.
+/// Aᵀ or Aᴴ, whichever equals a matrix of this symmetry.
+template <typename T>
+Matrix<const T> mirror(Symmetry symmetry, Matrix<T> a) {
+  return a.t().conj_if(symmetry == Symmetry::hermitian);
+}
+
+/// The view in which the `uplo` triangle is the lower one. Of a Hermitian matrix that is a view of
+/// the conjugate, whose Cholesky factor and inverse are the right ones, transposed.
 template <typename T>
 Matrix<T> as_lower(Uplo uplo, Matrix<T> a) {
   return uplo == Uplo::lower ? a : a.t();
+}
+
+/// The lower triangle of the very matrix whose `uplo` triangle is given. For a Cholesky factor, it
+/// is L of A = L Lᴴ.
+template <typename T>
+Matrix<const T> lower_of(Uplo uplo, Matrix<T> a, Symmetry symmetry = Symmetry::hermitian) {
+  return uplo == Uplo::lower ? a.conj_if(false) : mirror(symmetry, a);
+}
+
+/// Whether a Hermitian update must make C's diagonal real. As in BLAS, one that changes nothing
+/// leaves even that alone.
+template <typename T>
+bool makes_diagonal_real(Symmetry symmetry, T alpha, Index depth, T beta) {
+  return is_hermitian<T>(symmetry) && (beta != 1 || (alpha != 0 && depth != 0));
 }
 
 }  // namespace hyla

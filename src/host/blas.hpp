@@ -17,17 +17,17 @@ void scale(T beta, Matrix<T> c, Fill fill = Fill::full);
 template <typename T>
 void gemm(T alpha, In<T> a, In<T> b, T beta, Matrix<T> c);
 
-/// C = alpha A B + beta C, with A symmetric
+/// C = alpha A B + beta C, with A symmetric or Hermitian
 template <typename T>
-void symm(Uplo uplo, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c);
+void symm(Symmetry symmetry, Uplo uplo, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c);
 
-/// C = alpha A Aᵀ + beta C
+/// C = alpha A Aᵀ + beta C, or alpha A Aᴴ + beta C with real scalars
 template <typename T>
-void syrk(Uplo uplo, T alpha, In<T> a, T beta, Matrix<T> c);
+void syrk(Symmetry symmetry, Uplo uplo, T alpha, In<T> a, T beta, Matrix<T> c);
 
-/// C = alpha (A Bᵀ + B Aᵀ) + beta C
+/// C = alpha (A Bᵀ + B Aᵀ) + beta C, or alpha A Bᴴ + conj(alpha) B Aᴴ + beta C with a real beta
 template <typename T>
-void syr2k(Uplo uplo, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c);
+void syr2k(Symmetry symmetry, Uplo uplo, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c);
 
 /// B = alpha A B, with A triangular
 template <typename T>
@@ -41,9 +41,9 @@ void trsm(Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<T> b);
 template <typename T>
 void gemv(T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y);
 
-/// y = alpha A x + beta y, with A symmetric
+/// y = alpha A x + beta y, with A symmetric or Hermitian
 template <typename T>
-void symv(Uplo uplo, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y);
+void symv(Symmetry symmetry, Uplo uplo, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y);
 
 /// x = A⁻¹ x, with A triangular
 template <typename T>
@@ -57,10 +57,11 @@ void axpy(T alpha, VectorIn<T> x, Vector<T> y);
 template <typename T>
 void scal(T alpha, Vector<T> x);
 
+/// xᴴ y if it `conjugates`, and otherwise xᵀ y
 template <typename T>
-T dot(Vector<const T> x, VectorIn<T> y);
+T dot(Vector<const T> x, VectorIn<T> y, bool conjugates);
 
 template <typename T>
-T nrm2(Vector<const T> x);
+Real<T> nrm2(Vector<const T> x);
 
 }  // namespace hyla::host

@@ -15,7 +15,7 @@ void copy_by_tiles(In<T> from, Matrix<T> to) {
       const Index bottom = std::min(top + tile, to.rows);
       for (Index col = left; col < right; ++col) {
         for (Index row = top; row < bottom; ++row) {
-          to(row, col) = from(row, col);
+          to(row, col) = from.value(row, col);
         }
       }
     }
@@ -33,7 +33,7 @@ void copy(In<T> from, Matrix<T> to) {
     from = from.t();
     to = to.t();
   }
-  if (from.row_step != 1) {
+  if (from.row_step != 1 || from.conjugated) {
     copy_by_tiles(from, to);
     return;
   }

@@ -4,7 +4,8 @@
 
 namespace hyla::host {
 
-/// Copies between two matrices of one shape and any layouts, on the calling thread.
+/// Copies between two matrices of one shape and any layouts, on the calling thread. A conjugated
+/// one is read as such.
 template <typename T>
 void copy(In<T> from, Matrix<T> to);
 

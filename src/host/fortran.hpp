@@ -71,7 +71,13 @@ Index ld(Matrix<T> a) {
 
 template <typename T>
 char trans(Matrix<T> a) {
-  return a.column_major() ? 'N' : 'T';
+  return a.column_major() ? 'N' : a.conjugated ? 'C' : 'T';
+}
+
+/// BLAS conjugates a matrix only if it also transposes it.
+template <typename T>
+bool has_trans(Matrix<T> a) {
+  return !(a.conjugated && a.column_major());
 }
 
 /// Which triangle of the storage holds the `uplo` triangle of `a`.
@@ -95,18 +101,25 @@ Index step(Vector<T> x) {
   return x.size > 1 ? x.step : 1;
 }
 
-/// `a` in the layout that a routine insists on: itself, or a copy that lives in `storage`.
+/// A matrix shaped like `a`, in `storage`.
 template <typename T>
-Matrix<T> laid_out(Matrix<T> a, bool by_columns, std::vector<std::remove_const_t<T>>& storage) {
-  if (a.column_major() == by_columns) {
-    return a;
-  }
+Matrix<T> room_like(In<T> a, bool by_columns, std::vector<T>& storage) {
   storage.resize((a.rows + 1) * (a.cols + 1));
   // The spare entry in each line keeps the two steps apart, and so the layout unambiguous.
-  const auto twin = by_columns ? column_major(storage.data(), a.rows, a.cols, a.rows + 1)
-                               : column_major(storage.data(), a.cols, a.rows, a.cols + 1).t();
-  copy(a, twin);
-  return twin;
+  return by_columns ? column_major(storage.data(), a.rows, a.cols, a.rows + 1)
+                    : column_major(storage.data(), a.cols, a.rows, a.cols + 1).t();
+}
+
+/// `a` in the form that a routine insists on: itself, or a copy that lives in `storage`.
+template <typename T>
+Matrix<const T> laid_out(In<T> a, bool by_columns, std::vector<T>& storage,
+                         bool conjugated = false) {
+  if (a.column_major() == by_columns && a.conjugated == conjugated) {
+    return a;
+  }
+  const Matrix<T> twin = room_like(a, by_columns, storage);
+  copy(a.conj_if(conjugated), twin);
+  return twin.conj_if(conjugated);
 }
 
 }  // namespace hyla::host::fortran

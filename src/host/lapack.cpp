@@ -6,6 +6,7 @@
 
 #include "host/blas.hpp"
 #include "host/copy.hpp"
+#include "host/entries.hpp"
 #include "host/fortran.hpp"
 
 namespace hyla::host {
@@ -17,15 +18,27 @@ using fortran::triangle;
 
 namespace {
 
-bool all_finite(Matrix<const double> a) {
+template <typename T>
+bool all_finite(Matrix<T> a) {
   for (Index col = 0; col < a.cols; ++col) {
     for (Index row = 0; row < a.rows; ++row) {
-      if (!std::isfinite(a(row, col))) {
+      if (!std::isfinite(real_part(a(row, col))) || !std::isfinite(imaginary_part(a(row, col)))) {
         return false;
       }
     }
   }
   return true;
+}
+
+/// Points a null `pointer` to new memory, which lives as long as the result.
+template <typename T>
+std::unique_ptr<T[]> supply(T*& pointer, Index size) {
+  std::unique_ptr<T[]> memory;
+  if (pointer == nullptr) {
+    memory = std::make_unique_for_overwrite<T[]>(size);
+    pointer = memory.get();
+  }
+  return memory;
 }
 
 }  // namespace
@@ -45,13 +58,13 @@ void potrs(In<T> factor, Matrix<T> b) {
   if (b.empty()) {
     return;
   }
-  if (b.column_major()) {
+  if (b.column_major() && !is_stored_conjugated(Symmetry::hermitian, factor)) {
     fortran::Output info;
     call<T>(Routine::potrs, triangle(Uplo::lower, factor), b.rows, b.cols, factor.data, ld(factor),
             b.data, ld(b), &info);
   } else {
     trsm(Uplo::lower, Diag::non_unit, T{1}, factor, b);
-    trsm(Uplo::upper, Diag::non_unit, T{1}, factor.t(), b);
+    trsm(Uplo::upper, Diag::non_unit, T{1}, factor.h(), b);
   }
 }
 
@@ -66,43 +79,52 @@ Index potri(Matrix<T> factor) {
   return singular;
 }
 
-MixedResult posv_mixed(Matrix<double> a, In<double> b, Matrix<double> x, MixedWorkspace work) {
+template <typename T>
+MixedResult posv_mixed(Uplo uplo, Matrix<T> a, In<T> b, Matrix<T> x, MixedWorkspace<T> work) {
   const Index n = a.rows;
   if (n == 0) {
     return {};
   }
-  std::vector<double> b_storage;
-  std::vector<double> x_storage;
-  b = fortran::laid_out(b, true, b_storage);
-  const Matrix<double> solution = fortran::laid_out(x, true, x_storage);
-  std::unique_ptr<double[]> wide;
-  std::unique_ptr<float[]> narrow;
-  if (work.wide == nullptr || b.cols == 0) {  // A's norm takes n of them, whatever nrhs is
-    wide = std::make_unique_for_overwrite<double[]>(n * (b.cols + 1));
-    work.wide = wide.get();
+  std::vector<T> b_storage;
+  std::vector<T> x_storage;
+  const bool flips = is_stored_conjugated(Symmetry::hermitian, a);
+  const Matrix<const T> sides = fortran::laid_out(b.conj_if(flips), true, b_storage);
+  const Matrix<T> solution = x.column_major() ? x : fortran::room_like(x, true, x_storage);
+  if (solution.data != x.data) {
+    copy<T>(x, solution);
   }
-  if (work.narrow == nullptr) {
-    narrow = std::make_unique_for_overwrite<float[]>(n * (n + b.cols));
-    work.narrow = narrow.get();
+  if (b.cols == 0) {
+    work.wide = nullptr;  // A's norm takes n of them, whatever nrhs is
   }
+  const auto wide = supply(work.wide, n * (b.cols + 1));
+  const auto narrow = supply(work.narrow, n * (n + b.cols));
   fortran::Output iterations;
   fortran::Output info;
-  call<double>(Routine::posv_mixed, triangle(Uplo::lower, a), n, b.cols, a.data, ld(a), b.data,
-               ld(b), solution.data, ld(solution), work.wide, work.narrow, &iterations, &info);
+  const auto solve = [&](auto... rwork) {
+    const Conjugated flipped(flips, solution);
+    call<T>(Routine::posv_mixed, triangle(uplo, a), n, b.cols, a.data, ld(a), sides.data, ld(sides),
+            solution.data, ld(solution), work.wide, work.narrow, rwork..., &iterations, &info);
+  };
+  if constexpr (ComplexNumber<T>) {
+    const auto real = supply(work.real, n);
+    solve(work.real);
+  } else {
+    solve();
+  }
   MixedResult result{info.get(), iterations.get()};
   if (result.iterations < 0) {
-    result.info = with_nan_pivots<double>(result.info, a.diagonal());
+    result.info = with_nan_pivots<T>(result.info, a.diagonal());
   } else if (!all_finite(solution)) {
     // The library's test for convergence passes what a NaN pivot or an overflow in float leaves.
-    result.info = potrf(a);
+    result.info = potrf(as_lower(uplo, a));
     result.iterations = result.info != 0 ? -3 : -2;
     if (result.info == 0) {
       copy(b, solution);
-      potrs(a, solution);
+      potrs(lower_of(uplo, a), solution);
     }
   }
   if (solution.data != x.data) {
-    copy(solution, x);
+    copy<T>(solution, x);
   }
   return result;
 }
@@ -112,5 +134,9 @@ MixedResult posv_mixed(Matrix<double> a, In<double> b, Matrix<double> x, MixedWo
   template void potrs(In<T>, Matrix<T>); \
   template Index potri(Matrix<T>);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
+
+#define HYLA_INSTANTIATE_MIXED(T) \
+  template MixedResult posv_mixed(Uplo, Matrix<T>, In<T>, Matrix<T>, MixedWorkspace<T>);
+HYLA_FOR_EACH_WIDE(HYLA_INSTANTIATE_MIXED)
 
 }  // namespace hyla::host

@@ -1,5 +1,5 @@
-// LAPACK's Cholesky routines on the CPU, on the terms of host/blas.hpp. Each works on the lower
-// triangle (see as_lower), and an Index result is LAPACK's info.
+// LAPACK's Cholesky routines on the CPU, on the terms of host/blas.hpp. Those without an `uplo`
+// work on the lower triangle (see as_lower and lower_of). An Index result is LAPACK's info.
 #pragma once
 
 #include <hyla/cholesky.hpp>
@@ -13,7 +13,7 @@ template <typename T>
 Index with_nan_pivots(Index info, Vector<const T> diagonal) {
   const Index accepted = info > 0 ? info - 1 : diagonal.size;
   for (Index i = 0; i < accepted; ++i) {
-    if (__builtin_isnan(diagonal[i])) {
+    if (__builtin_isnan(real_part(diagonal[i]))) {
       return i + 1;
     }
   }
@@ -40,12 +40,16 @@ void potrs(In<T> factor, Matrix<T> b);
 template <typename T>
 Index potri(Matrix<T> factor);
 
-/// LAPACK's `work` and `swork`: n·nrhs doubles and n·(n + nrhs) floats. What is null is allocated.
+/// LAPACK's `work`, `swork` and, for complex numbers, `rwork`: n·nrhs, n·(n + nrhs) and n entries.
+/// What is null is allocated.
+template <typename T>
 struct MixedWorkspace {
-  double* wide = nullptr;
-  float* narrow = nullptr;
+  T* wide = nullptr;
+  Single<T>* narrow = nullptr;
+  double* real = nullptr;
 };
 
-MixedResult posv_mixed(Matrix<double> a, In<double> b, Matrix<double> x, MixedWorkspace work = {});
+template <typename T>
+MixedResult posv_mixed(Uplo uplo, Matrix<T> a, In<T> b, Matrix<T> x, MixedWorkspace<T> work = {});
 
 }  // namespace hyla::host

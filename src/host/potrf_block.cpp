@@ -77,6 +77,33 @@ template <typename T, int Bytes>
   return 0;
 }
 
+/// Left-looking, a column at a time, in loops that the compiler turns into vectors.
+template <typename T, int /*Bytes*/>
+requires ComplexNumber<T>
+[[gnu::always_inline]] inline int factor(T* a, int n) {
+  for (int c = 0; c < n; ++c) {
+    T* const column = a + c * ld;
+    for (int k = 0; k < c; ++k) {
+      const T* __restrict const earlier = a + k * ld;
+      const T across = conj(earlier[c]);
+      for (int i = c; i < n; ++i) {
+        column[i] -= earlier[i] * across;
+      }
+    }
+    const Real<T> pivot = column[c].real();
+    const bool positive = std::isgreater(pivot, Real<T>{0});
+    column[c] = positive ? std::sqrt(pivot) : pivot;
+    if (!positive) {
+      return c + 1;
+    }
+    const Real<T> inverse = 1 / column[c].real();
+    for (int i = c + 1; i < n; ++i) {
+      column[i] *= inverse;
+    }
+  }
+  return 0;
+}
+
 #ifdef __x86_64__
 template <typename T>
 [[gnu::target("avx512f")]] int factor_avx512(T* a, int n) {

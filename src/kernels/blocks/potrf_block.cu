@@ -9,11 +9,13 @@
 // Products are summed from zero and subtracted from A's entry only when that is needed. Taking them
 // off one by one would round a large diagonal entry 127 times, and quadruple the backward error.
 //
-// A smaller matrix sits in the bottom right corner of a 128×128 identity, whose start is skipped.
+// A smaller matrix sits in the bottom right corner of an identity of full size, whose start is
+// skipped.
 #include "kernels/blocks/potrf_block.hpp"
 
 #include <algorithm>
 
+#include "kernels/common/arithmetic.cuh"
 #include "ptx/grid.cuh"
 #include "ptx/shared.cuh"
 #include "runtime/launch.cuh"
@@ -22,7 +24,8 @@ namespace hyla::kernels {
 namespace {
 
 constexpr int tile = 16;
-constexpr int frame = potrf_block_limit / tile;
+template <typename T>
+constexpr int frame = potrf_block_limit<T> / tile;
 
 __device__ double inverse_root(double x) {
   return rsqrt(x);
@@ -35,7 +38,8 @@ __device__ float inverse_root(float x) {
 }
 
 template <typename T>
-using Post = T[tile][frame * tile + 1];  // by column, then row of the frame; padded for the banks
+using Post =
+    T[tile][frame<T> * tile + 1];  // by column, then row of the frame; padded for the banks
 
 template <typename T>
 struct alignas(16) Column {
@@ -45,7 +49,7 @@ struct alignas(16) Column {
 template <typename T>
 struct Shared {
   Post<T> posts[2];
-  Column<T> diagonal_tiles[frame - 1][tile];  // one for each warp that factors
+  Column<T> diagonal_tiles[frame<T> - 1][tile];  // one for each warp that factors
 };
 
 /// Factors the posted columns, which start at `first` in the frame. L replaces them, but for its
@@ -61,7 +65,7 @@ __device__ __attribute__((noinline)) void factor_post(int first, int* info, int 
   const int lane = static_cast<int>(threadIdx.x);
   const int warp = static_cast<int>(threadIdx.y) / 2;
   const int below = first + (warp + 1) * tile;
-  const bool is_below = threadIdx.y % 2 == 1 && below < frame * tile;
+  const bool is_below = threadIdx.y % 2 == 1 && below < frame<T> * tile;
   const int row = (is_below ? below : first) + lane;
   Column<T>* const unscaled = shared.diagonal_tiles[warp];
 
@@ -75,15 +79,15 @@ __device__ __attribute__((noinline)) void factor_post(int first, int* info, int 
     }
     __syncwarp();
     const Column<T> column = unscaled[j];
-    const T scale = inverse_root(column.values[j]);
+    const Real<T> scale = inverse_root(real_part(column.values[j]));
     l[j] = entry * scale;
     const T multiplier = l[j] * scale;
 #pragma unroll
     for (int c = j + 1; c < tile; ++c) {
-      l[c] += multiplier * column.values[c];
+      add_product(l[c], multiplier, conj(column.values[c]));
     }
   }
-  const T pivot = unscaled[lane].values[lane];
+  const Real<T> pivot = real_part(unscaled[lane].values[lane]);
   const unsigned bad = __ballot_sync(~0U, !(pivot > 0));
   __syncwarp();
   if (is_below) {
@@ -108,41 +112,41 @@ __device__ void factor(const Matrix<T>& a, int* info, int offset) {
   Shared<T>& shared = *ptx::shared_memory<Shared<T>>();
   const int i = static_cast<int>(a.row_step == 1 ? threadIdx.x : threadIdx.y);
   const int j = static_cast<int>(a.row_step == 1 ? threadIdx.y : threadIdx.x);
-  const int origin = frame * tile - static_cast<int>(a.rows);
+  const int origin = frame<T> * tile - static_cast<int>(a.rows);
   T* const corner = a.data + (i - origin) * a.row_step + (j - origin) * a.col_step;
   const auto mine = [&](int r, int c) { return corner + (r * a.row_step + c * a.col_step) * tile; };
   const auto is_stored = [&](int r, int c) {
     return c * tile + j >= origin && (r > c || (r == c && i >= j));
   };
 
-  T entries[frame];  // of A in the next tile column, fetched while the one before is factored
+  T entries[frame<T>];  // of A in the next tile column, fetched while the one before is factored
   const auto fetch = [&](int c) {
 #pragma unroll
-    for (int r = 0; r < frame; ++r) {
+    for (int r = 0; r < frame<T>; ++r) {
       entries[r] = is_stored(r, c) ? *mine(r, c) : T(r == c && i == j);
     }
   };
   fetch(origin / tile);
 
-  T sums[frame][frame] = {};
+  T sums[frame<T>][frame<T>] = {};
 #pragma unroll
-  for (int t = 0; t < frame; ++t) {
+  for (int t = 0; t < frame<T>; ++t) {
     if (t < origin / tile) {
       continue;
     }
     Post<T>& post = shared.posts[t % 2];
 #pragma unroll
-    for (int r = t; r < frame; ++r) {
+    for (int r = t; r < frame<T>; ++r) {
       post[j][r * tile + i] = entries[r] - sums[r][t];
     }
     fetch(t + 1);
     __syncthreads();
-    if (const int warp = static_cast<int>(threadIdx.y) / 2; warp == 0 || warp < frame - 1 - t) {
+    if (const int warp = static_cast<int>(threadIdx.y) / 2; warp == 0 || warp < frame<T> - 1 - t) {
       factor_post<T>(t * tile, info, offset - origin);
     }
     __syncthreads();
 #pragma unroll
-    for (int r = t; r < frame; ++r) {
+    for (int r = t; r < frame<T>; ++r) {
       if (is_stored(r, t)) {
         *mine(r, t) = r == t ? shared.diagonal_tiles[0][j].values[i] : post[j][r * tile + i];
       }
@@ -150,10 +154,10 @@ __device__ void factor(const Matrix<T>& a, int* info, int offset) {
 #pragma unroll 2
     for (const T* column : post) {
 #pragma unroll
-      for (int c = t + 1; c < frame; ++c) {
+      for (int c = t + 1; c < frame<T>; ++c) {
 #pragma unroll
-        for (int r = c; r < frame; ++r) {
-          sums[r][c] += column[r * tile + i] * column[c * tile + j];
+        for (int r = c; r < frame<T>; ++r) {
+          add_product(sums[r][c], column[r * tile + i], conj(column[c * tile + j]));
         }
       }
     }

@@ -5,7 +5,9 @@
 
 namespace hyla::kernels {
 
-constexpr Index potrf_block_limit = 128;
+/// What one block's registers hold.
+template <typename T>
+constexpr Index potrf_block_limit = sizeof(T) <= 8 ? 128 : 64;
 
 /// Factors the lower triangle of each member, built for latency. A member's first bad pivot,
 /// counted from `offset` + 1, goes to its entry of `info` unless that is already non-zero.

@@ -23,7 +23,7 @@ __device__ void clear(const Matrix<T>& rest, int lane) {
   for (Index line = blockIdx.y; line < lines.cols; line += gridDim.y) {
     const Index end = down ? lines.rows : min(line + 1, lines.rows);
     for (Index at = (down ? line : 0) + lane; at < end; at += warp_size) {
-      if (line + at > 0 || !(lines(0, 0) < 0)) {
+      if (line + at > 0 || !(real_part(lines(0, 0)) < 0)) {
         lines(at, line) = 0;
       }
     }

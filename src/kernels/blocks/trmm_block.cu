@@ -1,8 +1,9 @@
 // A block holds the whole triangle and 32 columns of B in shared memory, so it can work in place.
-// A thread owns one row of eight of those columns, and sums over that row's part of the triangle
+// A thread owns one row of several of those columns, and sums over that row's part of the triangle
 // alone: multiplying by the zeros outside it would carry a NaN or Inf in B to rows it cannot reach.
 #include "kernels/blocks/trmm_block.hpp"
 
+#include "kernels/common/arithmetic.cuh"
 #include "kernels/common/tile_walk.cuh"
 #include "ptx/grid.cuh"
 #include "ptx/shared.cuh"
@@ -11,13 +12,12 @@
 namespace hyla::kernels {
 namespace {
 
-constexpr int order = trmm_block_order;
 constexpr int width = 32;
 constexpr int threads = 256;
-constexpr int owned = order * width / threads;
 
 template <typename T>
 struct Tiles {
+  static constexpr int order = trmm_block_order<T>;
   T a[order][order + 1];  // [column][row], padded so that either layout is free of bank conflicts
   T b[width][order + 1];
 };
@@ -25,12 +25,14 @@ struct Tiles {
 template <typename T>
 __global__ void __launch_bounds__(threads)
     trmm_block_kernel(Fill fill, Diag diag, T alpha, Matrix<const T> a, Matrix<T> all_b) {
+  constexpr int order = Tiles<T>::order;
+  constexpr int owned = order * width / threads;
   Tiles<T>& tiles = *ptx::shared_memory<Tiles<T>>();
   const Matrix<T> b = all_b.from(0, Index{blockIdx.x} * width);
   ptx::wait_for_earlier_kernels();
   walk_tile<order, order, threads>(a, [&](int i, int k, bool exists) {
     const bool stored = exists && covers(fill, i, k) && (i != k || diag == Diag::non_unit);
-    tiles.a[k][i] = stored ? a(i, k) : T{1};
+    tiles.a[k][i] = stored ? a.value(i, k) : T{1};
   });
   walk_tile<order, width, threads>(
       b, [&](int k, int j, bool exists) { tiles.b[j][k] = exists ? b(k, j) : T{0}; });
@@ -43,14 +45,14 @@ __global__ void __launch_bounds__(threads)
     if (covers(fill, row, k)) {
 #pragma unroll
       for (int j = 0; j < owned; ++j) {
-        sums[j] += tiles.a[k][row] * tiles.b[col + j][k];
+        add_product(sums[j], tiles.a[k][row], tiles.b[col + j][k]);
       }
     }
   }
   __syncthreads();
 #pragma unroll
   for (int j = 0; j < owned; ++j) {
-    tiles.b[col + j][row] = alpha * sums[j];
+    tiles.b[col + j][row] = scale_by(alpha, sums[j]);
   }
   __syncthreads();
   walk_tile<order, width, threads>(b, [&](int i, int j, bool exists) {

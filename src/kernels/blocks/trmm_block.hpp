@@ -5,7 +5,9 @@
 
 namespace hyla::kernels {
 
-constexpr int trmm_block_order = 64;
+/// What fits in every GPU's shared memory.
+template <typename T>
+constexpr int trmm_block_order = sizeof(T) <= 8 ? 64 : 32;
 
 /// B = alpha A B, for a triangular A of at most that order and a B that is not empty.
 template <typename T>

@@ -6,12 +6,15 @@
 // thread, and multiplied into the rows below. Two posts alternate, so nobody overwrites one that is
 // still being read.
 //
-// A smaller triangle sits in the bottom right corner of the 128×128 frame. Whole tile columns
+// A smaller triangle sits in the bottom right corner of the frame. Whole tile columns
 // before it are skipped, and the inner loops stay free of size tests.
+//
+// To solve with a conjugated triangle is to solve with the stored one for conjugated sides.
 #include "kernels/blocks/trsm_block.hpp"
 
 #include <algorithm>
 
+#include "kernels/common/arithmetic.cuh"
 #include "kernels/common/run.cuh"
 #include "kernels/common/substitution.cuh"
 #include "ptx/async_copy.cuh"
@@ -22,7 +25,8 @@ namespace hyla::kernels {
 namespace {
 
 constexpr int tile = 16;
-constexpr int frame = 8;  // tiles
+template <typename T>
+constexpr int frame = sizeof(T) <= 8 ? 8 : 4;  // tiles
 constexpr int threads = tile * tile;
 constexpr int tile_pitch = tile + 1;
 constexpr int tile_size = tile * tile_pitch;
@@ -32,8 +36,9 @@ HYLA_ANYWHERE constexpr int triangle_size(int tiles) {
 }
 
 /// Tile columns are stored last first, so a small triangle needs only the start of the array.
+template <typename T>
 HYLA_ANYWHERE constexpr int tile_offset(int tile_row, int tile_col) {
-  return triangle_size(frame - 1 - tile_col) + (tile_row - tile_col) * tile_size;
+  return triangle_size(frame<T> - 1 - tile_col) + (tile_row - tile_col) * tile_size;
 }
 
 /// A block's shared memory, when each thread has a part in `Owned` right-hand sides.
@@ -45,9 +50,9 @@ struct Shared {
   using Post = Run<T, run>[tile][pitch / run];
 
   Post posts[2];
-  T pivots[frame * tile];  // by row of the frame
-  T inverses[frame * tile];
-  T triangle[triangle_size(frame)];
+  T pivots[frame<T> * tile];  // by row of the frame
+  T inverses[frame<T> * tile];
+  T triangle[triangle_size(frame<T>)];
 
   static constexpr std::size_t bytes(int tiles) {
     return sizeof(Shared) - sizeof(triangle) + sizeof(T) * triangle_size(tiles);
@@ -61,12 +66,12 @@ __device__ void stage_triangle(T* triangle, const Matrix<const T>& a, int first_
   const int line = static_cast<int>(threadIdx.x) / tile;
   const int i = runs_down(a) ? lane : line;
   const int j = runs_down(a) ? line : lane;
-  const int origin = frame * tile - static_cast<int>(a.rows);
-  for (int tile_col = first_tile; tile_col < frame; ++tile_col) {
+  const int origin = frame<T> * tile - static_cast<int>(a.rows);
+  for (int tile_col = first_tile; tile_col < frame<T>; ++tile_col) {
     const int col = tile_col * tile + j - origin;
     int row = tile_col * tile + i - origin;
     const T* from = a.data + row * a.row_step + col * a.col_step;
-    T* to = triangle + tile_offset(tile_col, tile_col) + j * tile_pitch + i;
+    T* to = triangle + tile_offset<T>(tile_col, tile_col) + j * tile_pitch + i;
     for (; row < a.rows; row += tile, from += tile * a.row_step, to += tile_size) {
       ptx::copy_async<sizeof(T)>(to, from, col >= 0 && row > col ? sizeof(T) : 0);
     }
@@ -79,14 +84,14 @@ __device__ __attribute__((noinline)) void solve_tile(const T* l, const T* invers
   T x[tile];
 #pragma unroll
   for (int i = 0; i < tile; ++i) {
-    x[i] = side[i * Pitch];
+    x[i] = load_whole(side + i * Pitch);
   }
 #pragma unroll
   for (int j = 0; j < tile; ++j) {
-    x[j] *= inverses[j];
+    x[j] *= load_whole(inverses + j);
 #pragma unroll
     for (int i = j + 1; i < tile; ++i) {
-      x[i] -= l[j * tile_pitch + i] * x[j];
+      subtract_product(x[i], load_whole(l + j * tile_pitch + i), x[j]);
     }
   }
 #pragma unroll
@@ -103,7 +108,7 @@ __device__ __attribute__((noinline)) void divide_tile(const T* l, const T* pivot
     side[j * Pitch] /= pivots[j];
 #pragma unroll 1
     for (int i = j + 1; i < tile; ++i) {
-      side[i * Pitch] -= l[j * tile_pitch + i] * side[j * Pitch];
+      subtract_product(side[i * Pitch], l[j * tile_pitch + i], side[j * Pitch]);
     }
   }
 }
@@ -116,7 +121,7 @@ __device__ __forceinline__ void solve(Diag diag, T alpha, const Matrix<const T>&
   constexpr int run = Memory::run;
   Memory& shared = *ptx::shared_memory<Memory>();
   const int thread = static_cast<int>(threadIdx.x);
-  const int origin = frame * tile - static_cast<int>(a.rows);
+  const int origin = frame<T> * tile - static_cast<int>(a.rows);
   stage_triangle(shared.triangle, a, origin / tile);
   ptx::commit_copies();
 
@@ -125,33 +130,33 @@ __device__ __forceinline__ void solve(Diag diag, T alpha, const Matrix<const T>&
   const T* const corner = b.data + (i - origin) * b.row_step + j * b.col_step;
   const int cols = b.cols < Memory::width ? static_cast<int>(b.cols) : Memory::width;
   const auto exists = [&](int r, int c) { return r * tile + i >= origin && c * tile + j < cols; };
-  T x[frame][Owned];
+  T x[frame<T>][Owned];
 #pragma unroll
-  for (int r = 0; r < frame; ++r) {
+  for (int r = 0; r < frame<T>; ++r) {
 #pragma unroll
     for (int c = 0; c < Owned; ++c) {
-      x[r][c] = exists(r, c) ? corner[(r * b.row_step + c * b.col_step) * tile] : T{0};
+      x[r][c] = exists(r, c) ? load_whole(corner + (r * b.row_step + c * b.col_step) * tile) : T{0};
     }
   }
 
-  const bool has_pivot = diag == Diag::non_unit && origin <= thread && thread < frame * tile;
+  const bool has_pivot = diag == Diag::non_unit && origin <= thread && thread < frame<T> * tile;
   const T pivot = has_pivot ? a(thread - origin, thread - origin) : T{1};
-  if (thread < frame * tile) {
+  if (thread < frame<T> * tile) {
     shared.pivots[thread] = pivot;
     shared.inverses[thread] = 1 / pivot;
   }
 #pragma unroll
-  for (int r = 0; r < frame; ++r) {
+  for (int r = 0; r < frame<T>; ++r) {
 #pragma unroll
     for (int c = 0; c < Owned; ++c) {
-      x[r][c] = exists(r, c) ? alpha * x[r][c] : T{0};
+      x[r][c] = exists(r, c) ? conj_if(a.conjugated, scale_by(alpha, x[r][c])) : T{0};
     }
   }
   ptx::wait_for_copies<0>();
   const bool invertible = __syncthreads_and(has_reciprocal(pivot)) != 0;
 
 #pragma unroll
-  for (int t = 0; t < frame; ++t) {
+  for (int t = 0; t < frame<T>; ++t) {
     if (t < origin / tile) {
       continue;
     }
@@ -167,7 +172,7 @@ __device__ __forceinline__ void solve(Diag diag, T alpha, const Matrix<const T>&
     }
     __syncthreads();
     if (thread < Memory::width) {
-      const T* const l = shared.triangle + tile_offset(t, t);
+      const T* const l = shared.triangle + tile_offset<T>(t, t);
       T* const side = reinterpret_cast<T*>(post) + thread;
       if (invertible) {
         solve_tile<Memory::pitch>(l, shared.inverses + t * tile, side);
@@ -182,17 +187,17 @@ __device__ __forceinline__ void solve(Diag diag, T alpha, const Matrix<const T>&
 #pragma unroll
     for (int c = 0; c < Owned; ++c) {
       if (exists(t, c)) {
-        b(t * tile + i - origin, c * tile + j) = known(i, c);
+        b(t * tile + i - origin, c * tile + j) = conj_if(a.conjugated, known(i, c));
       }
     }
 #pragma unroll 4
     for (int k = 0; k < tile; ++k) {
 #pragma unroll
-      for (int r = t + 1; r < frame; ++r) {
-        const T l = shared.triangle[tile_offset(r, t) + k * tile_pitch + i];
+      for (int r = t + 1; r < frame<T>; ++r) {
+        const T l = shared.triangle[tile_offset<T>(r, t) + k * tile_pitch + i];
 #pragma unroll
         for (int c = 0; c < Owned; ++c) {
-          x[r][c] -= l * known(k, c);
+          subtract_product(x[r][c], l, known(k, c));
         }
       }
     }
@@ -223,7 +228,7 @@ void launch_solve(runtime::Queue& queue, Diag diag, T alpha, In<T> a, Matrix<T> 
 
 template <typename T>
 Index trsm_block_limit(const runtime::Device& device) {
-  return sizeof(Shared<T, 4>) <= device.shared_per_block ? frame * tile : frame * tile / 2;
+  return sizeof(Shared<T, 4>) <= device.shared_per_block ? frame<T> * tile : frame<T> * tile / 2;
 }
 
 template <typename T>

@@ -5,7 +5,8 @@
 
 namespace hyla::kernels {
 
-/// The largest triangle that trsm_block takes on this device: 128, or less in small shared memory.
+/// The largest triangle that trsm_block takes on this device: 128, or less for the widest
+/// numbers and in small shared memory.
 template <typename T>
 Index trsm_block_limit(const runtime::Device& device);
 

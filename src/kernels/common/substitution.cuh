@@ -13,8 +13,12 @@ namespace hyla::kernels {
 /// path. That is sound only if pivot and reciprocal are both normal numbers; otherwise it divides.
 template <typename T>
 __device__ __forceinline__ bool has_reciprocal(T pivot) {
-  constexpr T least = std::numeric_limits<T>::min();
-  return fabs(pivot) >= least && fabs(pivot) <= 1 / least;
+  // The larger part of a complex number can be as little as 1/√2 of it.
+  constexpr Real<T> least = std::numeric_limits<Real<T>>::min() * components<T>;
+  const Real<T> larger = ComplexNumber<T>
+                             ? fmax(fabs(real_part(pivot)), fabs(imaginary_part(pivot)))
+                             : fabs(real_part(pivot));
+  return larger >= least && larger <= 1 / least;
 }
 
 /// An upper triangle is a lower one when it and its right-hand sides are read backwards.

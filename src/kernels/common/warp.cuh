@@ -2,6 +2,8 @@
 
 #include <cuda_runtime.h>
 
+#include "core/scalar.hpp"
+
 namespace hyla::kernels {
 
 constexpr int warp_size = 32;
@@ -14,11 +16,32 @@ __device__ __forceinline__ T uniform(T value) {
   return __shfl_sync(whole_warp, value, 0);
 }
 
+/// Returns `move(part)` of each part of a real or complex number.
+template <typename T, typename Move>
+__device__ __forceinline__ T by_parts(T value, Move move) {
+  if constexpr (ComplexNumber<T>) {
+    const auto re = move(value.re);
+    return {re, move(value.im)};
+  } else {
+    return move(value);
+  }
+}
+
+template <typename T>
+__device__ __forceinline__ T shuffle(T value, int lane) {
+  return by_parts(value, [=](auto part) { return __shfl_sync(whole_warp, part, lane); });
+}
+
+template <typename T>
+__device__ __forceinline__ T shuffle_xor(T value, int bits, unsigned lanes = whole_warp) {
+  return by_parts(value, [=](auto part) { return __shfl_xor_sync(lanes, part, bits); });
+}
+
 /// Gives each lane the sum over its group of `group` neighbours, a power of two.
 template <typename T>
 __device__ __forceinline__ T warp_sum(T value, int group = warp_size) {
   for (int bit = 1; bit < group; bit *= 2) {
-    value += __shfl_xor_sync(whole_warp, value, bit);
+    value += shuffle_xor(value, bit);
   }
   return value;
 }

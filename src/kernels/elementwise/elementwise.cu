@@ -54,7 +54,7 @@ __global__ void scale_kernel(T beta, Matrix<T> c, Fill fill) {
   for_each_tile(c, fill, [&](Index member, Index row, Index col) {
     for_each_entry(c, fill, row, col, c.row_step != 1, [&](int i, int j) {
       T& entry = c.member(member)(row + i, col + j);
-      entry = beta == 0 ? T{0} : beta * entry;
+      entry = beta == 0 ? T{0} : scaled(beta, entry);
     });
   });
 }
@@ -67,12 +67,21 @@ __global__ void copy_kernel(Matrix<const From> from, Matrix<To> to, Fill fill) {
     const Matrix<const From> source = from.member(member).from(row, col);
     const Matrix<To> target = to.member(member).from(row, col);
     for_each_entry(to, fill, row, col, from.row_step != 1,
-                   [&](int i, int j) { staged[j][i] = source(i, j); });
+                   [&](int i, int j) { staged[j][i] = source.value(i, j); });
     __syncthreads();
     for_each_entry(to, fill, row, col, to.row_step != 1,
                    [&](int i, int j) { target(i, j) = static_cast<To>(staged[j][i]); });
     __syncthreads();
   });
+}
+
+template <typename T>
+__global__ void make_real_kernel(Vector<T> x) {
+  ptx::wait_for_earlier_kernels();
+  const Index id = Index{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (id < x.size * x.count) {
+    x.member(id / x.size)[id % x.size].im = 0;
+  }
 }
 
 template <typename T>
@@ -93,6 +102,18 @@ void scale(runtime::Queue& queue, T beta, Matrix<T> c, Fill fill) {
   }
 }
 
+template <typename T>
+void make_diagonal_real([[maybe_unused]] runtime::Queue& queue, [[maybe_unused]] Matrix<T> c) {
+  if constexpr (ComplexNumber<T>) {
+    constexpr int threads = tile * warps;
+    const auto blocks = static_cast<unsigned>(ceil_div(c.rows * c.count, threads));
+    if (blocks > 0) {
+      runtime::launch<make_real_kernel<T>>(queue, {.grid = blocks, .block = threads, .early = true},
+                                           c.diagonal());
+    }
+  }
+}
+
 template <typename From, typename To>
 void copy(runtime::Queue& queue, Matrix<const From> from, Matrix<To> to, Fill fill) {
   if (!to.empty()) {
@@ -101,12 +122,16 @@ void copy(runtime::Queue& queue, Matrix<const From> from, Matrix<To> to, Fill fi
   }
 }
 
-#define HYLA_INSTANTIATE(T)                                 \
-  template void scale(runtime::Queue&, T, Matrix<T>, Fill); \
+#define HYLA_INSTANTIATE(T)                                     \
+  template void scale(runtime::Queue&, T, Matrix<T>, Fill);     \
+  template void make_diagonal_real(runtime::Queue&, Matrix<T>); \
   template void copy(runtime::Queue&, Matrix<const T>, Matrix<T>, Fill);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 template void copy(runtime::Queue&, Matrix<const int>, Matrix<int>, Fill);
-template void copy(runtime::Queue&, Matrix<const float>, Matrix<double>, Fill);
-template void copy(runtime::Queue&, Matrix<const double>, Matrix<float>, Fill);
+
+#define HYLA_INSTANTIATE_CONVERSIONS(T)                                          \
+  template void copy(runtime::Queue&, Matrix<const Single<T>>, Matrix<T>, Fill); \
+  template void copy(runtime::Queue&, Matrix<const T>, Matrix<Single<T>>, Fill);
+HYLA_FOR_EACH_WIDE(HYLA_INSTANTIATE_CONVERSIONS)
 
 }  // namespace hyla::kernels

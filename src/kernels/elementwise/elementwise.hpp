@@ -10,7 +10,11 @@ namespace hyla::kernels {
 template <typename T>
 void scale(runtime::Queue& queue, T beta, Matrix<T> c, Fill fill = Fill::full);
 
-/// Copies the `fill` part between any two layouts, converting between float and double. Either
+/// Zeroes the imaginary parts on the diagonal of each member.
+template <typename T>
+void make_diagonal_real(runtime::Queue& queue, Matrix<T> c);
+
+/// Copies the `fill` part between any two layouts, converting between single and double. Either
 /// side may be pinned host memory.
 template <typename From, typename To>
 void copy(runtime::Queue& queue, Matrix<const From> from, Matrix<To> to, Fill fill = Fill::full);

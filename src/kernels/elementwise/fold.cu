@@ -33,7 +33,7 @@ __device__ void fold(Index size, R identity, Term term, Join join, R* result) {
 
 template <typename T>
 __global__ void sum_of_logs_kernel(Vector<const T> x, double* result) {
-  const auto term = [&](Index i) { return std::log(static_cast<double>(x[i])); };
+  const auto term = [&](Index i) { return std::log(static_cast<double>(real_part(x[i]))); };
   const auto add = [](double p, double q) { return p + q; };
   fold(x.size, 0.0, term, add, result);
 }
@@ -45,8 +45,9 @@ __global__ void find_zero_kernel(Vector<const T> x, Index* result) {
   fold(x.size, x.size, term, earlier, result);
 }
 
-__global__ void column_maxima_kernel(Matrix<const double> a, double* results) {
-  const auto term = [&](Index i) { return std::fabs(a(i, blockIdx.x)); };
+template <typename T>
+__global__ void column_maxima_kernel(Matrix<const T> a, double* results) {
+  const auto term = [&](Index i) { return double{modulus(a(i, blockIdx.x))}; };
   const auto larger = [](double p, double q) { return p > q || std::isnan(p) ? p : q; };
   fold(a.rows, 0.0, term, larger, results + blockIdx.x);
 }
@@ -69,12 +70,14 @@ void find_zero(runtime::Queue& queue, Vector<const T> x, Index* result) {
   runtime::launch<find_zero_kernel<T>>(queue, blocks(1), x, result);
 }
 
-void column_maxima(runtime::Queue& queue, Matrix<const double> a, double* results) {
-  runtime::launch<column_maxima_kernel>(queue, blocks(a.cols), a, results);
+template <typename T>
+void column_maxima(runtime::Queue& queue, Matrix<const T> a, double* results) {
+  runtime::launch<column_maxima_kernel<T>>(queue, blocks(a.cols), a, results);
 }
 
-#define HYLA_INSTANTIATE(T)                                             \
-  template void sum_of_logs(runtime::Queue&, Vector<const T>, double*); \
+#define HYLA_INSTANTIATE(T)                                               \
+  template void sum_of_logs(runtime::Queue&, Vector<const T>, double*);   \
+  template void column_maxima(runtime::Queue&, Matrix<const T>, double*); \
   template void find_zero(runtime::Queue&, Vector<const T>, Index*);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 

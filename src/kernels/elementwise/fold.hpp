@@ -6,7 +6,7 @@
 
 namespace hyla::kernels {
 
-/// Σ ln xᵢ, in double.
+/// Σ ln Re xᵢ, in double.
 template <typename T>
 void sum_of_logs(runtime::Queue& queue, Vector<const T> x, double* result);
 
@@ -15,6 +15,7 @@ template <typename T>
 void find_zero(runtime::Queue& queue, Vector<const T> x, Index* result);
 
 /// The largest magnitude in each column, or NaN if the column has one.
-void column_maxima(runtime::Queue& queue, Matrix<const double> a, double* results);
+template <typename T>
+void column_maxima(runtime::Queue& queue, Matrix<const T> a, double* results);
 
 }  // namespace hyla::kernels

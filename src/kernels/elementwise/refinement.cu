@@ -12,23 +12,26 @@ namespace {
 constexpr int tile = 64;
 constexpr int threads = 256;
 
-using Staged = float[tile][tile + 1];  // [column][row]
+template <typename T>
+using Staged = Single<T>[tile][tile + 1];  // [column][row]
 
 /// A block rounds one tile of the triangle. The tile also stands for its mirror image, so it gives
 /// two pieces of `sums`, whose entry (i, t) is the part of row i's sum in the t-th tile column.
+template <typename T>
 __global__ void __launch_bounds__(threads)
-    narrow_kernel(Matrix<const double> a, Matrix<float> narrow, Matrix<double> sums) {
+    narrow_kernel(Matrix<const T> a, Matrix<Single<T>> narrow, Matrix<double> sums) {
   const Index row = blockIdx.x % sums.cols * tile;
   const Index col = blockIdx.x / sums.cols * tile;
   if (row < col) {
     return;
   }
-  Staged& staged = *ptx::shared_memory<Staged>();
+  Staged<T>& staged = *ptx::shared_memory<Staged<T>>();
   const bool diagonal = row == col;
-  const Matrix<const double> from = a.from(row, col);
-  const Matrix<float> to = narrow.from(row, col);
+  const Matrix<const T> from = a.from(row, col);
+  const Matrix<Single<T>> to = narrow.from(row, col);
   walk_tile<tile, tile, threads>(from, [&](int i, int j, bool exists) {
-    staged[j][i] = static_cast<float>(exists && (!diagonal || i >= j) ? from(i, j) : 0.0);
+    const T entry = exists && (!diagonal || i >= j) ? from.value(i, j) : T{0};
+    staged[j][i] = static_cast<Single<T>>(diagonal && i == j ? T{real_part(entry)} : entry);
   });
   __syncthreads();
   walk_tile<tile, tile, threads>(to, [&](int i, int j, bool exists) {
@@ -43,7 +46,7 @@ __global__ void __launch_bounds__(threads)
   if (threadIdx.x < (diagonal ? tile : 2 * tile) && summed_row < a.rows) {
     double sum = 0;
     for (int k = 0; k < tile; ++k) {
-      sum += std::fabs(mirrored || (diagonal && k > line) ? staged[line][k] : staged[k][line]);
+      sum += modulus(mirrored || (diagonal && k > line) ? staged[line][k] : staged[k][line]);
     }
     sums(summed_row, (mirrored ? row : col) / tile) = sum;
   }
@@ -63,10 +66,11 @@ __global__ void add_columns_kernel(Matrix<const double> a, double* totals) {
   }
 }
 
-__global__ void add_correction_kernel(Matrix<const float> correction, Matrix<double> x) {
+template <typename T>
+__global__ void add_correction_kernel(Matrix<const Single<T>> correction, Matrix<T> x) {
   const Index row = thread_in_grid() % x.rows;
   if (const Index col = thread_in_grid() / x.rows; col < x.cols) {
-    x(row, col) += correction(row, col);
+    x(row, col) += T(correction(row, col));
   }
 }
 
@@ -76,21 +80,28 @@ runtime::Launch thread_for_each(Index count) {
 
 }  // namespace
 
-void narrow_symmetric(runtime::Queue& queue, Matrix<const double> a, Matrix<float> narrow,
+template <typename T>
+void narrow_hermitian(runtime::Queue& queue, Matrix<const T> a, Matrix<Single<T>> narrow,
                       double* row_sums) {
   const Index tiles = ceil_div(a.rows, tile);
   const runtime::Scratch scratch(queue, a.rows * tiles * sizeof(double));
   const Matrix<double> sums = column_major(scratch.as<double>(), a.rows, tiles, a.rows);
   const runtime::Launch shape{.grid = static_cast<unsigned>(tiles * tiles),
                               .block = threads,
-                              .shared_bytes = sizeof(Staged)};
-  runtime::launch<narrow_kernel>(queue, shape, a, narrow, sums);
+                              .shared_bytes = sizeof(Staged<T>)};
+  runtime::launch<narrow_kernel<T>>(queue, shape, a, narrow, sums);
   runtime::launch<add_columns_kernel>(queue, thread_for_each(a.rows), Matrix<const double>(sums),
                                       row_sums);
 }
 
-void add_correction(runtime::Queue& queue, Matrix<const float> correction, Matrix<double> x) {
-  runtime::launch<add_correction_kernel>(queue, thread_for_each(x.rows * x.cols), correction, x);
+template <typename T>
+void add_correction(runtime::Queue& queue, In<Single<T>> correction, Matrix<T> x) {
+  runtime::launch<add_correction_kernel<T>>(queue, thread_for_each(x.rows * x.cols), correction, x);
 }
+
+#define HYLA_INSTANTIATE(T)                                                                     \
+  template void narrow_hermitian(runtime::Queue&, Matrix<const T>, Matrix<Single<T>>, double*); \
+  template void add_correction(runtime::Queue&, In<Single<T>>, Matrix<T>);
+HYLA_FOR_EACH_WIDE(HYLA_INSTANTIATE)
 
 }  // namespace hyla::kernels

@@ -6,12 +6,14 @@
 
 namespace hyla::kernels {
 
-/// Rounds the lower triangle of a symmetric matrix into a column-major `narrow`, and sums the
+/// Rounds the lower triangle of a Hermitian matrix into a column-major `narrow`, and sums the
 /// magnitudes in each whole row. An entry beyond float's range makes its row's sum infinite.
-void narrow_symmetric(runtime::Queue& queue, Matrix<const double> a, Matrix<float> narrow,
+template <typename T>
+void narrow_hermitian(runtime::Queue& queue, Matrix<const T> a, Matrix<Single<T>> narrow,
                       double* row_sums);
 
 /// X += correction
-void add_correction(runtime::Queue& queue, Matrix<const float> correction, Matrix<double> x);
+template <typename T>
+void add_correction(runtime::Queue& queue, In<Single<T>> correction, Matrix<T> x);
 
 }  // namespace hyla::kernels

@@ -45,4 +45,38 @@ struct MmaAccumulator {
   T values[Cols / 16][runs][4] = {};
 };
 
+/// A real MmaAccumulator whose rows are the parts of complex numbers, as those numbers.
+template <typename R, int Rows, int Cols>
+struct PairedAccumulator {
+  using Parts = MmaAccumulator<R, Rows, Cols>;
+  static constexpr int run = 1;
+  static constexpr int runs = Parts::runs;
+  static constexpr int cols = Parts::cols;
+
+  __device__ __forceinline__ explicit PairedAccumulator(MmaAccumulator<R, Rows, Cols>& parts) {
+#pragma unroll
+    for (int i = 0; i < runs * cols; ++i) {
+      values[i] = {parts.at(i % runs, i / runs, 0), parts.at(i % runs, i / runs, 1)};
+    }
+  }
+
+  __device__ static int first_row(int lane) {
+    return Parts::first_row(lane) / 2;
+  }
+  __device__ static int first_col(int lane) {
+    return Parts::first_col(lane);
+  }
+  __device__ static constexpr int row_offset(int r) {
+    return Parts::row_offset(r) / 2;
+  }
+  __device__ static constexpr int col_offset(int j) {
+    return Parts::col_offset(j);
+  }
+  __device__ Complex<R>& at(int r, int j, int /*only one*/) {
+    return values[j * runs + r];
+  }
+
+  Complex<R> values[runs * cols];
+};
+
 }  // namespace hyla::kernels

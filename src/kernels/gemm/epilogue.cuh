@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kernels/common/arithmetic.cuh"
 #include "kernels/gemm/accumulator.cuh"
 #include "kernels/gemm/gemm.hpp"
 #include "ptx/async_copy.cuh"
@@ -19,6 +20,16 @@ __device__ __forceinline__ void for_each_run(Visit visit) {
       visit(r, j);
     }
   }
+}
+
+template <typename Accumulator>
+__device__ __forceinline__ void conjugate_sums_if(bool wanted, Accumulator& sum) {
+  for_each_run<Accumulator>([&](int r, int j) {
+#pragma unroll
+    for (int i = 0; i < Accumulator::run; ++i) {
+      sum.at(r, j, i) = conjugate_if(wanted, sum.at(r, j, i));
+    }
+  });
 }
 
 /// Moves `Width` values at a time, where wanted(row offset, column offset) allows. Every load comes
@@ -42,7 +53,7 @@ __device__ __forceinline__ void update(Accumulator& sum, T alpha, T beta, T* fir
       const Run<T, Width> old = inside ? *c : Run<T, Width>{};
 #pragma unroll
       for (int i = 0; i < Width; ++i) {
-        held[i] = fma(alpha, held[i], beta * old.values[i]);  // or each width may fuse its own way
+        held[i] = scale_add(alpha, held[i], scale_by(beta, old.values[i]));
       }
     });
     alpha = 1;
@@ -51,7 +62,7 @@ __device__ __forceinline__ void update(Accumulator& sum, T alpha, T beta, T* fir
     Run<T, Width> result;
 #pragma unroll
     for (int i = 0; i < Width; ++i) {
-      result.values[i] = alpha * held[i];
+      result.values[i] = scale_by(alpha, held[i]);
     }
     if (inside) {
       *c = result;

@@ -1,6 +1,7 @@
 // A warp's multiplication on the FMA units: one outer product a step.
 #pragma once
 
+#include "kernels/common/arithmetic.cuh"
 #include "kernels/gemm/accumulator.cuh"
 #include "kernels/gemm/gemm.hpp"
 #include "kernels/gemm/operand.cuh"
@@ -40,15 +41,15 @@ struct FmaWarp {
 
     /// Back and forth, so that each FMA shares an operand with the one before and finds it in the
     /// register reuse cache.
-    __device__ __forceinline__ void multiply_into(Accumulator& sum) const {
+    __device__ __forceinline__ void multiply_into(Accumulator& sum, bool conjugates_left) const {
       constexpr int cols = Accumulator::cols;
 #pragma unroll
       for (int i = 0; i < Accumulator::runs * run; ++i) {
+        const T entry = conjugate_if(conjugates_left, left[i / run].values[i % run]);
 #pragma unroll
         for (int visit = 0; visit < cols; ++visit) {
           const int j = i % 2 == 0 ? visit : cols - 1 - visit;
-          sum.values[j][i] =
-              fma(left[i / run].values[i % run], right[j / run].values[j % run], sum.values[j][i]);
+          add_product(sum.values[j][i], entry, right[j / run].values[j % run]);
         }
       }
     }

@@ -87,10 +87,11 @@ struct GemmVariant {
 /// The kernels that won the tile sweep, among them some that a given GPU cannot run.
 template <typename T>
 std::span<const GemmVariant<T>> gemm_variants();
-template <>
-std::span<const GemmVariant<float>> gemm_variants();
-template <>
-std::span<const GemmVariant<double>> gemm_variants();
+#define HYLA_DECLARE(T) \
+  template <>           \
+  std::span<const GemmVariant<T>> gemm_variants();
+HYLA_FOR_EACH_PRECISION(HYLA_DECLARE)
+#undef HYLA_DECLARE
 
 /// The length of each slice but the last, when `depth` is cut into at most `slices`.
 HYLA_ANYWHERE constexpr Index slice_depth(Index depth, Index slices) {

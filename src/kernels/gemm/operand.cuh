@@ -24,14 +24,15 @@ bool with_layouts(const Matrix<const T>& left, const Matrix<const T>& right, Cal
                              : call.template operator()<depth, depth>();
 }
 
-/// A Rows×Depth tile in shared memory. Four values of padding shift each line by enough banks for
-/// the FP64 fragment loads and for the transposing copy to be free of conflicts.
+/// A Rows×Depth tile in shared memory. Padding shifts each line by enough banks for the FP64
+/// fragment loads and for the transposing copy to be free of conflicts.
 template <typename T, int Rows, int Depth, Along Contiguous>
 struct Stage {
   static constexpr int rows = Rows;
   static constexpr int depth = Depth;
   static constexpr Along contiguous = Contiguous;
-  static constexpr int pitch = (Contiguous == Along::rows ? Rows : Depth) + 4;
+  static constexpr int padding = sizeof(T) == 16 && Contiguous == Along::rows ? 2 : 4;
+  static constexpr int pitch = (Contiguous == Along::rows ? Rows : Depth) + padding;
   static constexpr int size = pitch * (Contiguous == Along::rows ? Depth : Rows);
 
   __device__ static constexpr int offset(int row, int k) {

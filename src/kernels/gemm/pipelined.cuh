@@ -4,6 +4,9 @@
 // is a ring of `stages` pairs of operand tiles, which all threads fill together, `stages` - 1 tiles
 // ahead of the one being multiplied. Registers hold two sets of fragments, so that one is read from
 // the ring while the other is multiplied, across the barrier too.
+//
+// Complex numbers take the same way. Only the left fragments are ever conjugated: to conjugate the
+// right operand is to conjugate the left one and the sum.
 #pragma once
 
 #include <algorithm>
@@ -96,6 +99,7 @@ __device__ __forceinline__ void main_loop(Accumulator& sum, const Product<T>& p,
   const T* const left = ring + Left::offset(warp.row, 0) + Fragments::left_offset(lane);
   const T* const right =
       ring + Left::size + Right::offset(warp.col, 0) + Fragments::right_offset(lane);
+  const bool conjugates_left = p.left.conjugated != p.right.conjugated;
   Fragments fragments[2];
   int reading = 0;
   const auto read = [&](int set, int k) {
@@ -116,14 +120,14 @@ __device__ __forceinline__ void main_loop(Accumulator& sum, const Product<T>& p,
 #pragma unroll
       for (int s = 1; s < unroll / step; ++s) {
         read(s % 2, first + s * step);
-        fragments[(s - 1) % 2].multiply_into(sum);
+        fragments[(s - 1) % 2].multiply_into(sum, conjugates_left);
       }
       if (first + unroll == Config::depth) {
         await_next_stage();
         reading = after(reading);
       }
       read(0, (first + unroll) % Config::depth);
-      fragments[1].multiply_into(sum);
+      fragments[1].multiply_into(sum, conjugates_left);
     }
   }
   ptx::wait_for_copies<0>();
@@ -140,14 +144,15 @@ __global__ void __launch_bounds__(Config::threads, Config::blocks)
     return;
   }
 #endif
-  const auto& p = jobs.product;
+  using T = typename Config::Value;
+  const Product<T>& p = jobs.product;
   const Job job = jobs[static_cast<int>(blockIdx.x)];
   const int thread = static_cast<int>(threadIdx.x);
   const WarpCorner warp = warp_corner<Config>(thread);
 
   ptx::wait_for_earlier_kernels();
   if (p.guard.unusual != nullptr &&
-      (*p.guard.unusual == 0 || p.guard.allows_tile(job.row, job.col))) {
+      (*p.guard.unusual == 0 || p.guard.allows_tile(job.row * components<T>, job.col))) {
     return;
   }
   if (p.beta != 0) {
@@ -155,12 +160,15 @@ __global__ void __launch_bounds__(Config::threads, Config::blocks)
                                               Config::threads);
   }
   typename Config::Warp::Accumulator sum;
-  if (has_wide_operands<typename Config::template LeftLoader<L, true>,
-                        typename Config::template RightLoader<R, true>>(p, job)) {
+  if constexpr (sizeof(T) == 16) {  // every access is wide
+    main_loop<Config, L, R, true>(sum, p, job, warp);
+  } else if (has_wide_operands<typename Config::template LeftLoader<L, true>,
+                               typename Config::template RightLoader<R, true>>(p, job)) {
     main_loop<Config, L, R, true>(sum, p, job, warp);
   } else {
     main_loop<Config, L, R, false>(sum, p, job, warp);
   }
+  conjugate_sums_if(p.right.conjugated, sum);
   deliver<Config>(sum, jobs, job, warp);
 }
 

@@ -1,4 +1,5 @@
 // Ordered split-k: each slice of k leaves its sum in workspace, and a second kernel adds them up.
+#include "kernels/common/arithmetic.cuh"
 #include "kernels/common/run.cuh"
 #include "kernels/gemm/gemm.hpp"
 #include "kernels/gemm/tile_map.hpp"
@@ -53,7 +54,7 @@ __global__ void add_slices(Product<T> p, TileMap map, Slices<T> slices, int tile
   for (int i = 0; i < run; ++i) {
     if (row + i < p.c.rows && covers(p.fill, row + i, col)) {
       T& c = p.c.member(tile / map.size())(row + i, col);
-      c = p.beta == 0 ? sum.values[i] : sum.values[i] + p.beta * c;
+      c = p.beta == 0 ? sum.values[i] : scale_add(p.beta, c, sum.values[i]);
     }
   }
 }

@@ -1,6 +1,4 @@
 // The single-precision winners of `hyla-bench`'s tile sweep on an H100.
-#include <algorithm>
-#include <iterator>
 #include <vector>
 
 #include "kernels/gemm/fma_warp.cuh"
@@ -9,30 +7,19 @@
 
 namespace hyla::kernels {
 
-namespace {
-
-std::vector<GemmVariant<float>> make_table() {
-  // Block tile, warp tile, stages, blocks to a multiprocessor, unroll; then the share of peak. The
-  // first also computes the tiles that a split's guard refuses.
-  std::vector table{
-      pipelined<float, FmaWarp, Tiling{128, 128, 16, 64, 32, 4, 2, 16}>(0.76),
-      pipelined<float, FmaWarp, Tiling{64, 64, 16, 32, 32, 3, 4, 16}>(0.64),
-      pipelined<float, FmaWarp, Tiling{128, 32, 16, 64, 16, 3, 4, 16}>(0.65),
-      pipelined<float, FmaWarp, Tiling{32, 32, 32, 32, 16, 3, 8, 16}>(0.45),
-      pipelined<float, FmaWarp, Tiling{128, 16, 32, 32, 16, 3, 3, 16}>(0.5),
-  };
-  std::ranges::copy(split::portable_variants(), std::back_inserter(table));
-#ifdef HYLA_HOPPER
-  std::ranges::copy(split::hopper_variants(), std::back_inserter(table));
-#endif
-  return table;
-}
-
-}  // namespace
-
 template <>
 std::span<const GemmVariant<float>> gemm_variants() {
-  static const auto* const table = new std::vector(make_table());  // outlives atexit handlers
+  using T = float;
+  // Block tile, warp tile, stages, blocks to a multiprocessor, unroll; then the share of peak. The
+  // first also computes the tiles that a split's guard refuses.
+  static const auto* const table = new std::vector(split::after<T>({
+      // outlives atexit handlers
+      pipelined<T, FmaWarp, Tiling{128, 128, 16, 64, 32, 4, 2, 16}>(0.76),
+      pipelined<T, FmaWarp, Tiling{64, 64, 16, 32, 32, 3, 4, 16}>(0.64),
+      pipelined<T, FmaWarp, Tiling{128, 32, 16, 64, 16, 3, 4, 16}>(0.65),
+      pipelined<T, FmaWarp, Tiling{32, 32, 32, 32, 16, 3, 8, 16}>(0.45),
+      pipelined<T, FmaWarp, Tiling{128, 16, 32, 32, 16, 3, 3, 16}>(0.5),
+  }));
   return *table;
 }
 

@@ -4,8 +4,8 @@
 // small, often one warp, so that a multiprocessor always has some loading while others compute.
 #include "kernels/small/small.hpp"
 
+#include "kernels/common/fp64_product.cuh"
 #include "kernels/small/stage.cuh"
-#include "ptx/mma.cuh"
 
 namespace hyla::kernels::small {
 namespace {
@@ -19,6 +19,9 @@ struct Product {
   Stage<const T> b;
   Stage<T> c;
   bool b_is_a_transposed;
+  /// To conjugate B is to conjugate A and the sums.
+  bool conjugates_a;
+  bool conjugates_sums;
   Fill fill;
   T alpha;
   T beta;
@@ -45,7 +48,7 @@ struct Sums {
 #pragma unroll
         for (int i = 0; i < Rows; ++i) {
           T* const entry = &c(0, cols[j]) + rows[i] * c.row_step;
-          const T product = p.alpha * values[i][j];
+          const T product = scale_by(p.alpha, conjugate_if(p.conjugates_sums, values[i][j]));
           if (rows[i] < p.rows && cols[j] < p.cols) {
             visit(*entry, product);
           }
@@ -55,7 +58,8 @@ struct Sums {
     if (p.beta == 0) {
       for_each_entry([](T& entry, T product) { entry = product; });
     } else {
-      for_each_entry([beta = p.beta](T& entry, T product) { entry = product + beta * entry; });
+      for_each_entry(
+          [beta = p.beta](T& entry, T product) { entry = scale_add(beta, entry, product); });
     }
   }
 };
@@ -64,45 +68,45 @@ struct Sums {
 template <typename T, int Count>
 class RowReader {
  public:
-  __device__ RowReader(Staged<T> a, int height, const int (&rows)[Count]) : step_(a.col_step) {
+  __device__ RowReader(Staged<T> a, int height, const int (&rows)[Count], bool conjugates = false)
+      : step_(a.col_step), conjugates_(conjugates) {
 #pragma unroll
     for (int i = 0; i < Count; ++i) {
       rows_[i] = &a(std::min(rows[i], height - 1), 0);
     }
   }
   __device__ T operator()(int i, int k) const {
-    return rows_[i][k * step_];
+    return conjugate_if(conjugates_, load_whole(rows_[i] + k * step_));
   }
 
  private:
   const T* rows_[Count];
   int step_;
+  bool conjugates_;
 };
 
 /// A thread's entries are interleaved with its neighbours', which then read neighbouring rows of A
 /// and columns of B.
-template <int Side>
+template <typename T, int Side>
 struct ThreadTile {
   static constexpr int side = Side;
   static constexpr int threads = 1;
   static constexpr int least_block = Side == 1 ? 2 * warp_size : warp_size;
   /// For each k: a read and an addition for each value, and the products.
-  static constexpr int instructions = 4 * Side + Side * Side;
-  template <typename T>
+  static constexpr int instructions = 4 * Side + real_products(precision_of<T>) * Side * Side;
   using Result = Sums<T, Side, Side>;
 
   __device__ static bool meets(Fill /*fill*/, int /*tile_row*/, int /*tile_col*/) { return true; }
 
-  template <typename T>
-  __device__ static Result<T> multiply(const Product<T>& p, Staged<T> a, Staged<T> b, int tile_row,
-                                       int tile_col) {
-    Result<T> sums{};
+  __device__ static Result multiply(const Product<T>& p, Staged<T> a, Staged<T> b, int tile_row,
+                                    int tile_col) {
+    Result sums{};
 #pragma unroll
     for (int i = 0; i < Side; ++i) {
       sums.rows[i] = tile_row + i * p.tiles_down.value();
       sums.cols[i] = tile_col + i * p.tiles_across.value();
     }
-    const RowReader left(a, p.rows, sums.rows);
+    const RowReader left(a, p.rows, sums.rows, p.conjugates_a);
     const RowReader right(b.t(), p.cols, sums.cols);
 #pragma unroll 4
     for (int k = 0; k < p.depth; ++k) {
@@ -110,7 +114,7 @@ struct ThreadTile {
       for (int i = 0; i < Side; ++i) {
 #pragma unroll
         for (int j = 0; j < Side; ++j) {
-          sums.values[i][j] += left(i, k) * right(j, k);
+          add_product(sums.values[i][j], left(i, k), right(j, k));
         }
       }
     }
@@ -118,27 +122,28 @@ struct ThreadTile {
   }
 };
 
-/// A warp's 32×32 entries on the FP64 tensor cores, which need a quarter of the reads and a fifth
-/// of the instructions.
+/// A warp's 32×32 real or 16×16 complex entries on the FP64 tensor cores, which need a quarter of
+/// the reads and a fifth of the instructions.
+template <typename T>
 struct WarpTile {
-  static constexpr int side = 32;
+  using Wide = Double<T>;
+  static constexpr int side = 32 / components<T>;
+  static constexpr int fours = fours_per_step<T>;
   static constexpr int threads = warp_size;
   static constexpr int least_block = warp_size;
   static constexpr int square = 8;  // an instruction's operands are made of these
   static constexpr int squares = side / square;
-  template <typename T>
   using Result = Sums<T, squares, 2 * squares>;
 
   __device__ static bool meets(Fill fill, int tile_row, int tile_col) {
     return covers(fill, tile_row, tile_col);
   }
 
-  template <typename T>
-  __device__ static Result<T> multiply(const Product<T>& p, Staged<T> a, Staged<T> b, int tile_row,
-                                       int tile_col) {
+  __device__ static Result multiply(const Product<T>& p, Staged<T> a, Staged<T> b, int tile_row,
+                                    int tile_col) {
     const int group = static_cast<int>(threadIdx.x) % warp_size / 4;
     const int place = static_cast<int>(threadIdx.x) % 4;
-    Result<T> sums;
+    Result sums;
     int b_cols[squares];
 #pragma unroll
     for (int i = 0; i < squares; ++i) {
@@ -147,37 +152,40 @@ struct WarpTile {
       sums.cols[2 * i] = tile_col * side + i * square + 2 * place;
       sums.cols[2 * i + 1] = sums.cols[2 * i] + 1;
     }
-    const RowReader left(a, p.rows, sums.rows);
+    const RowReader left(a, p.rows, sums.rows, p.conjugates_a);
     const RowReader right(b.t(), p.cols, b_cols);
 
     const int height = p.rows - tile_row * side;
     const int width = p.cols - tile_col * side;
-    double d[squares / 2][squares][4] = {};
+    Wide d[squares / 2][squares][4] = {};
     const auto add_terms = [&](int first, auto exists) {
-      const auto read = [&](const RowReader<T, squares>& operand, int i, int half) -> double {
-        const int k = first + place + 4 * half;
-        return exists(k) ? operand(i, k) : T{0};
+      const auto read = [&](const RowReader<T, squares>& operand, int i, int four) {
+        const int k = first + place + 4 * four;
+        return Wide(exists(k) ? operand(i, k) : T{0});
       };
-      double right_part[squares][2];
+      Wide right_part[squares][fours];
 #pragma unroll
-      for (int j = 0; j < 2 * squares; ++j) {
-        right_part[j / 2][j % 2] = read(right, j / 2, j % 2);
+      for (int j = 0; j < fours * squares; ++j) {
+        right_part[j / fours][j % fours] = read(right, j / fours, j % fours);
       }
 #pragma unroll
       for (int i = 0; i < squares; i += 2) {
-        const double left_part[] = {read(left, i, 0), read(left, i + 1, 0), read(left, i, 1),
-                                    read(left, i + 1, 1)};
+        Wide left_part[2 * fours];
+#pragma unroll
+        for (int e = 0; e < 2 * fours; ++e) {
+          left_part[e] = read(left, i + e % 2, e / 2);
+        }
 #pragma unroll
         for (int j = 0; j < squares; ++j) {
           if (i * square < height && j * square < width) {
-            ptx::mma_f64(d[i / 2][j], left_part, right_part[j]);
+            tensor_step(d[i / 2][j], left_part, right_part[j]);
           }
         }
       }
     };
     int first = 0;
 #pragma unroll 1
-    for (; first + square <= p.depth; first += square) {
+    for (; first + 4 * fours <= p.depth; first += 4 * fours) {
       add_terms(first, [](int) { return true; });
     }
     if (first < p.depth) {
@@ -217,7 +225,7 @@ __global__ void __launch_bounds__(most_threads, 2) gemm_kernel(Product<T> p, Run
     const auto [strip, row] = p.tiles_down.divide(tile);
     const auto [member, col] = p.tiles_across.divide(strip);
     const bool has_work = tile < tiles && Tile::meets(p.fill, row, col);
-    typename Tile::template Result<T> sums;
+    typename Tile::Result sums;
     if (has_work) {
       sums = Tile::multiply(p, a.member(member), b.member(member), row, col);
     }
@@ -289,6 +297,8 @@ void gemm(runtime::Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c,
                      .b_is_a_transposed = a.data == b.data && a.rows == b.cols &&
                                           a.stride == b.stride && a.row_step == b.col_step &&
                                           a.col_step == b.row_step,
+                     .conjugates_a = a.conjugated != b.conjugated,
+                     .conjugates_sums = b.conjugated,
                      .fill = fill,
                      .alpha = alpha,
                      .beta = beta,
@@ -302,13 +312,16 @@ void gemm(runtime::Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c,
   // Floats have half the bytes to hide their instructions behind, and so a second size of tile.
   // On the tensor cores they also pay for conversions, which only fuller tiles make up for.
   constexpr bool is_float = std::is_same_v<T, float>;
-  const Packing<ThreadTile<1>> single(c.rows, c.cols, fitting);
-  const Packing<ThreadTile<4>> usual(c.rows, c.cols, fitting);
-  const Packing<ThreadTile<is_float ? 5 : 4>> wide(c.rows, c.cols, fitting);
-  const Packing<WarpTile> tensor(c.rows, c.cols, fitting);
+  const Packing<ThreadTile<T, 1>> single(c.rows, c.cols, fitting);
+  const Packing<ThreadTile<T, ComplexNumber<T> ? 2 : 4>> usual(c.rows, c.cols, fitting);
+  const Packing<ThreadTile<T, is_float           ? 5
+                              : ComplexNumber<T> ? 3
+                                                 : 4>>
+      wide(c.rows, c.cols, fitting);
+  const Packing<WarpTile<T>> tensor(c.rows, c.cols, fitting);
   const int tiled_entries =
-      tensor.tiles_down * tensor.tiles_across * WarpTile::side * WarpTile::side;
-  constexpr int least_percent_full = is_float ? 45 : 28;
+      tensor.tiles_down * tensor.tiles_across * WarpTile<T>::side * WarpTile<T>::side;
+  constexpr int least_percent_full = std::is_same_v<Real<T>, float> ? 45 : 28;
   if (uses_tensor_cores<T>(queue) && 100 * p.rows * p.cols >= least_percent_full * tiled_entries) {
     launch_gemm(queue, p, tensor, c.count);
   } else if (single.cost() <= std::min(usual.cost(), wide.cost())) {

@@ -9,6 +9,7 @@
 #include <bit>
 #include <cmath>
 
+#include "kernels/common/arithmetic.cuh"
 #include "kernels/small/stage.cuh"
 
 namespace hyla::kernels::small {
@@ -33,7 +34,7 @@ __device__ void take_root(T x, T& root, T& inverse) {
 template <typename T>
 struct Corner {
   T l[panel][panel];
-  T inverse[panel];  // of the diagonal
+  Real<T> inverse[panel];  // of the diagonal
 
   /// Factors the block at `a`, of which `width` columns exist. Returns the 1-based position of
   /// the first pivot that is not positive, or 0.
@@ -46,25 +47,27 @@ struct Corner {
         l[i][j] = a[i + j * ld];
       }
       solve(l[i], i);
-      T pivot = l[i][i];
+      T rest = l[i][i];
 #pragma unroll
       for (int k = 0; k < i; ++k) {
-        pivot -= l[i][k] * l[i][k];
+        subtract_product(rest, l[i][k], conj(l[i][k]));
       }
-      pivot = i < width ? pivot : T{1};
+      const Real<T> pivot = i < width ? real_part(rest) : 1;
       failed = failed == 0 && !(pivot > 0) ? i + 1 : failed;
-      take_root(pivot, l[i][i], inverse[i]);
+      Real<T> root = 0;
+      take_root(pivot, root, inverse[i]);
+      l[i][i] = root;
     }
     return failed;
   }
 
-  /// row = row L⁻ᵀ, over the first `width` entries.
+  /// row = row L⁻ᴴ, over the first `width` entries.
   __device__ void solve(T (&row)[panel], int width = panel) const {
 #pragma unroll
     for (int j = 0; j < width; ++j) {
 #pragma unroll
       for (int k = 0; k < j; ++k) {
-        row[j] -= row[k] * l[j][k];
+        subtract_product(row[j], row[k], conj(l[j][k]));
       }
       row[j] *= inverse[j];
     }
@@ -107,7 +110,7 @@ __device__ void update_row(T* a, int ld, int row, int first) {
         const T* const column = a + (done + k) * ld;
 #pragma unroll
         for (int j = 0; j < panel; ++j) {
-          entries[j] -= column[row] * column[first + j];
+          subtract_product(entries[j], column[row], conj(column[first + j]));
         }
       }
     }

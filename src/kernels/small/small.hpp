@@ -20,18 +20,19 @@ inline Index product_capacity(const runtime::Device& device) {
 template <typename T>
 bool uses_tensor_cores(const runtime::Queue& queue) {
   return queue.device.has_fp64_tensor_cores() &&
-         (std::is_same_v<T, double> || queue.math != Math::ieee);
+         (std::is_same_v<Real<T>, double> || queue.math != Math::ieee);
 }
 
 // The largest triangle, and the right-hand sides that fit beside it in every GPU's shared memory.
-constexpr Index largest_order = 64;
+template <typename T>
+constexpr Index largest_order = sizeof(T) <= 8 ? 64 : 48;
 constexpr Index sides_per_launch = 32;
 
 /// C = alpha A B + beta C on the `fill` part of C.
 template <typename T>
 void gemm(runtime::Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c, Fill fill);
 
-/// What a solve divides by: the triangle T, or the product T Tᵀ.
+/// What a solve divides by: the triangle T, or the product T Tᴴ.
 enum class Divide { triangle, unit_triangle, product };
 
 /// B = alpha D⁻¹ B, where D is made from the `uplo` triangle of A.

@@ -7,6 +7,7 @@
 
 #include <bit>
 
+#include "kernels/common/arithmetic.cuh"
 #include "kernels/common/substitution.cuh"
 #include "kernels/small/stage.cuh"
 
@@ -23,6 +24,7 @@ struct System {
   Stage<T> b;
   Uplo uplo;
   Divide by;
+  bool conjugated;
   T alpha;
   Divisor order;
   Divisor sides;
@@ -40,16 +42,23 @@ struct Team {
     for (int distance = size / 2; distance > 0; distance /= 2) {
 #pragma unroll
       for (T& value : values) {
-        value += __shfl_xor_sync(lanes, value, distance);
+        value += shuffle_xor(value, distance, lanes);
       }
     }
   }
 };
 
-/// x = alpha L⁻¹ x, for the first column of `x`. The diagonal of `l` holds the reciprocals of the
-/// pivots that have one, and those have one in turn; any other pivot stands as it is.
+/// Whether a pivot's place holds its reciprocal. The reciprocal of a real pivot has one in turn,
+/// and so the test can be made again on what is there; that does not hold of complex numbers.
 template <typename T>
-__device__ void substitute(const Team& team, int order, T alpha, Staged<T> l, Staged<T> x) {
+__device__ bool is_inverted(T pivot) {
+  return !ComplexNumber<T> && has_reciprocal(pivot);
+}
+
+/// x = alpha L⁻¹ x, for the first column of `x`.
+template <typename T>
+__device__ void substitute(const Team& team, int order, T alpha, Staged<T> l, bool conjugated,
+                           Staged<T> x) {
 #pragma unroll 1
   for (int first = 0; first < order; first += group) {
     // Past the edge the last row is repeated, and the result dropped.
@@ -59,7 +68,7 @@ __device__ void substitute(const Team& team, int order, T alpha, Staged<T> l, St
     for (int i = 0; i < group; ++i) {
       const int row = std::min(first + i, order - 1);
       l_rows[i] = &l(row, 0);
-      rest[i] = team.rank == 0 ? alpha * x(row, 0) : T{0};
+      rest[i] = team.rank == 0 ? scale_by(alpha, x(row, 0)) : T{0};
     }
 #pragma unroll 1
     for (int known = team.rank * group; known < first; known += team.size * group) {
@@ -67,7 +76,8 @@ __device__ void substitute(const Team& team, int order, T alpha, Staged<T> l, St
       for (int k = 0; k < group; ++k) {
 #pragma unroll
         for (int i = 0; i < group; ++i) {
-          rest[i] -= l_rows[i][(known + k) * l.col_step] * x(known + k, 0);
+          subtract_product(rest[i], conjugate_if(conjugated, l_rows[i][(known + k) * l.col_step]),
+                           x(known + k, 0));
         }
       }
     }
@@ -75,14 +85,14 @@ __device__ void substitute(const Team& team, int order, T alpha, Staged<T> l, St
 #pragma unroll
     for (int j = 0; j < group; ++j) {
       const int column = std::min(first + j, order - 1) * l.col_step;
-      if (const T pivot = l_rows[j][column]; has_reciprocal(pivot)) {
+      if (const T pivot = conj_if(conjugated, l_rows[j][column]); is_inverted(pivot)) {
         rest[j] *= pivot;
       } else {
         rest[j] /= pivot;
       }
 #pragma unroll
       for (int i = j + 1; i < group; ++i) {
-        rest[i] -= l_rows[i][column] * rest[j];
+        subtract_product(rest[i], conjugate_if(conjugated, l_rows[i][column]), rest[j]);
       }
     }
 #pragma unroll
@@ -109,7 +119,7 @@ __global__ void __launch_bounds__(threads) solve_kernel(System<T> s, Runs runs) 
   for (int i = static_cast<int>(threadIdx.x); i < pivots; i += static_cast<int>(blockDim.x)) {
     const auto [member, row] = s.order.divide(i);
     T& pivot = triangles.member(member)(row, row);
-    pivot = s.by == Divide::unit_triangle ? T{1} : has_reciprocal(pivot) ? 1 / pivot : pivot;
+    pivot = s.by == Divide::unit_triangle ? T{1} : is_inverted(pivot) ? 1 / pivot : pivot;
   }
   __syncthreads();
 
@@ -126,7 +136,7 @@ __global__ void __launch_bounds__(threads) solve_kernel(System<T> s, Runs runs) 
       const bool forward = (s.uplo == Uplo::lower) == (pass == 0);
       substitute(team, order, pass == 0 ? s.alpha : T{1},
                  forward ? triangle : triangle.upside_down(order).t().upside_down(order).t(),
-                 forward ? x : x.upside_down(order));
+                 s.conjugated != (pass == 1), forward ? x : x.upside_down(order));
     }
   }
   __syncthreads();
@@ -142,6 +152,7 @@ void launch_solve(runtime::Queue& queue, Uplo uplo, Divide by, T alpha, In<T> a,
                    .b = long_columns ? Stage<T>::odd(b) : Stage<T>::mirror(b),
                    .uplo = uplo,
                    .by = by,
+                   .conjugated = a.conjugated,
                    .alpha = alpha,
                    .order = Divisor(b.rows),
                    .sides = Divisor(b.cols),

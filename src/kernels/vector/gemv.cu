@@ -6,13 +6,15 @@
 // leave no thread idle.
 //
 // A block owns a run of y. Where those runs are too few to fill the GPU, gridDim.y blocks take the
-// steps in turn, and a second launch adds their partial sums in order.
+// steps in turn, and a second launch adds their partial sums in order. The product with a
+// conjugated matrix is the conjugate of the stored one's with a conjugated x.
 #include "kernels/vector/gemv.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 
+#include "kernels/common/arithmetic.cuh"
 #include "kernels/common/run.cuh"
 #include "kernels/common/warp.cuh"
 #include "ptx/grid.cuh"
@@ -123,7 +125,7 @@ __device__ __forceinline__ void load_step(const Matrix<const T>& a, Index offset
     for (int entry = 0; entry < slice_size<T>; ++entry) {
       const int distance = entry * places.gap;
       slices[k].values[entry] =
-          line(k) < lines && below(first + distance, a.rows) ? source[distance] : T{0};
+          line(k) < lines && below(first + distance, a.rows) ? load_whole(source + distance) : T{0};
     }
   }
 }
@@ -141,13 +143,15 @@ __device__ void combine_lines(const Matrix<const T>& a, const Vector<const T>& x
     T weights[lines_per_thread];
 #pragma unroll
     for (int k = 0; k < lines_per_thread; ++k) {
-      weights[k] = x.data != nullptr && line(k) < a.cols - col ? x[col + line(k)] : T{1};
+      weights[k] = x.data != nullptr && line(k) < a.cols - col
+                       ? conj_if(a.conjugated, load_whole(&x[col + line(k)]))
+                       : T{1};
     }
 #pragma unroll
     for (int k = 0; k < lines_per_thread; ++k) {
 #pragma unroll
       for (int entry = 0; entry < slice_size<T>; ++entry) {
-        sums.values[entry] += slices[k].values[entry] * weights[k];
+        add_product(sums.values[entry], slices[k].values[entry], weights[k]);
       }
     }
   }
@@ -172,10 +176,10 @@ __device__ void dot_lines(const Matrix<const T>& a, const Vector<const T>& x, co
 #pragma unroll
     for (int entry = 0; entry < slice_size<T>; ++entry) {
       const Index i = offset + places[entry];
-      const T weight = below(i, a.rows) ? x[i] : T{0};
+      const T weight = below(i, a.rows) ? conj_if(a.conjugated, load_whole(&x[i])) : T{0};
 #pragma unroll
       for (int k = 0; k < lines_per_thread; ++k) {
-        sums[k] += slices[k].values[entry] * weight;
+        add_product(sums[k], slices[k].values[entry], weight);
       }
     }
   }
@@ -187,7 +191,8 @@ __device__ void dot_lines(const Matrix<const T>& a, const Vector<const T>& x, co
 
 /// The block's whole warps add the shares of its run, which starts `y`.
 template <typename T>
-__device__ void finish_run(const T* shares, const Plan& plan, T alpha, T beta, const Vector<T>& y) {
+__device__ void finish_run(const T* shares, const Plan& plan, const Problem<T>& p,
+                           const Vector<T>& y) {
   const int thread = static_cast<int>(threadIdx.x + threadIdx.y * blockDim.x);
   const int workers = plan.along * plan.across / warp_size * warp_size;
   if (thread >= workers) {
@@ -204,9 +209,9 @@ __device__ void finish_run(const T* shares, const Plan& plan, T alpha, T beta, c
     for (int part = rank; part < (i < length ? plan.parts : 0); part += plan.group) {
       sum += shares[part * (plan.run + 1) + i];
     }
-    sum = warp_sum(sum, plan.group);
+    sum = scale_by(p.alpha, conj_if(p.a.conjugated, warp_sum(sum, plan.group)));
     if (i < length && rank == 0) {
-      y[i] = beta == 0 ? alpha * sum : alpha * sum + beta * y[i];
+      y[i] = p.beta == 0 ? sum : scale_add(p.beta, y[i], sum);
     }
   }
 }
@@ -235,12 +240,13 @@ __global__ void __launch_bounds__(most_threads, resident_blocks)
       }
       const Index lines = ((y.size - first - 1) >> __popc(plan.alignment - 1)) + 1;
       y = {&y[first], lines, y.step * plan.alignment};
-      a = column_major(&a(0, first), a.rows, lines, a.col_step * plan.alignment);
+      a = column_major(&a(0, first), a.rows, lines, a.col_step * plan.alignment)
+              .conj_if(a.conjugated);
       dot_lines(a, p.x.member(member), plan, shares);
     }
     __syncthreads();
     y.data += blockIdx.y * p.split_stride;
-    finish_run(shares, plan, p.alpha, p.beta, y);
+    finish_run(shares, plan, p, y);
     __syncthreads();
   }
 }

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "kernels/common/arithmetic.cuh"
+#include "kernels/common/run.cuh"
 #include "kernels/common/warp.cuh"
 #include "ptx/grid.cuh"
 #include "ptx/shared.cuh"
@@ -19,7 +21,7 @@ constexpr int threads = 256;
 /// A tile in which each thread has `Bytes` of a vector.
 template <typename T, int Bytes>
 struct Tile {
-  static constexpr int share = Bytes / sizeof(T);
+  static constexpr int share = ceil_div(Bytes, sizeof(T));
   static constexpr Index size = threads * share;
 };
 template <typename T>
@@ -60,7 +62,10 @@ __device__ __forceinline__ void sweep(Index start, Index end, Read read, Use use
 /// y = alpha x + y if `Add`, and otherwise y = alpha x.
 template <typename T, bool Add>
 __global__ void __launch_bounds__(threads) update_kernel(T alpha, Vector<const T> x, Vector<T> y) {
-  const auto updated = [&](Index i) { return Add ? alpha * x[i] + y[i] : alpha * x[i]; };
+  const auto updated = [&](Index i) {
+    return Add ? multiply_add(alpha, load_whole(&x[i]), load_whole(&y[i]))
+               : alpha * load_whole(&x[i]);
+  };
   // The tiles start on a cache line of y, so that no two warps write parts of one.
   constexpr std::uintptr_t line_bytes = 128;
   const auto head =
@@ -88,27 +93,38 @@ struct Dot {
   static constexpr int bins = 1;
   Vector<const T> x;
   Vector<const T> y;
+  bool conjugates;
 
-  [[nodiscard]] __device__ T term(Index i) const { return x[i] * y[i]; }
+  [[nodiscard]] __device__ T term(Index i) const {
+    return conj_if(conjugates, load_whole(&x[i])) * load_whole(&y[i]);
+  }
   __device__ static void add(T (&sums)[bins], T term) { sums[0] += term; }
   __device__ static T result(const T (&sums)[bins]) { return sums[0]; }
 };
 
 /// Blue's algorithm: small, medium and large entries are summed apart, each kind scaled by a power
 /// of two that keeps its squares in range.
-template <typename T>
+template <typename Entry>
 struct Norm {
+  using T = Real<Entry>;
   static constexpr int bins = 3;
-  static constexpr bool single = std::is_same_v<Real<T>, float>;
+  static constexpr bool single = std::is_same_v<T, float>;
   static constexpr T small_below = single ? 0x1p-63 : 0x1p-511;
   static constexpr T large_above = single ? 0x1p40 : 0x1p486;
   static constexpr T small_scale = single ? 0x1p86 : 0x1p563;
   static constexpr T large_scale = single ? 0x1p-88 : 0x1p-538;
-  Vector<const T> x;
+  Vector<const Entry> x;
 
-  [[nodiscard]] __device__ T term(Index i) const { return fabs(x[i]); }
+  [[nodiscard]] __device__ Entry term(Index i) const { return load_whole(&x[i]); }
 
-  __device__ static void add(T (&sums)[bins], T term) {
+  __device__ static void add(T (&sums)[bins], Entry entry) {
+    add_square(sums, fabs(real_part(entry)));
+    if constexpr (ComplexNumber<Entry>) {
+      add_square(sums, fabs(entry.imag()));
+    }
+  }
+
+  __device__ static void add_square(T (&sums)[bins], T term) {
     const T small = term < small_below ? term * small_scale : T{0};
     const T large = term > large_above ? term * large_scale : T{0};
     const T medium = term < small_below || term > large_above ? T{0} : term;  // NaN too
@@ -149,9 +165,10 @@ __device__ void block_sum(T (&sums)[Bins]) {
 template <typename T, typename Reduction>
 __global__ void __launch_bounds__(threads) reduce_kernel(Reduction reduction, T* out) {
   T sums[Reduction::bins] = {};
-  sweep<ReductionTile<T>>(
+  using Term = decltype(reduction.term(0));
+  sweep<ReductionTile<Term>>(
       0, reduction.x.size, [&](Index i) { return reduction.term(i); },
-      [&](Index /*i*/, T term) { Reduction::add(sums, term); });
+      [&](Index /*i*/, Term term) { Reduction::add(sums, term); });
   block_sum(sums);
   if (threadIdx.x != 0) {
     return;
@@ -187,9 +204,9 @@ void reduce(runtime::Queue& queue, const Reduction& reduction, T* result) {
   constexpr std::size_t sums_bytes = sizeof(T) * Reduction::bins;
   const runtime::Launch lone{
       .grid = 1, .block = threads, .shared_bytes = sums_bytes * threads / warp_size, .early = true};
-  const auto blocks =
-      static_cast<unsigned>(std::min(reduction.x.size / ReductionTile<T>::size,
-                                     queue.device.multiprocessors * blocks_per_multiprocessor));
+  const auto blocks = static_cast<unsigned>(
+      std::min(reduction.x.size / ReductionTile<decltype(*reduction.x.data)>::size,
+               queue.device.multiprocessors * blocks_per_multiprocessor));
   if (blocks <= 1) {
     runtime::launch<reduce_kernel<T, Reduction>>(queue, lone, reduction, result);
     return;
@@ -212,25 +229,27 @@ void axpy(runtime::Queue& queue, T alpha, VectorIn<T> x, Vector<T> y) {
 
 template <typename T>
 void scal(runtime::Queue& queue, T alpha, Vector<T> x) {
-  update<T, false>(queue, alpha, x, x);
+  if (alpha != 1) {
+    update<T, false>(queue, alpha, x, x);
+  }
 }
 
 template <typename T>
-void dot(runtime::Queue& queue, VectorIn<T> x, VectorIn<T> y, T* result) {
-  reduce(queue, Dot<T>{x, y}, result);
+void dot(runtime::Queue& queue, VectorIn<T> x, VectorIn<T> y, bool conjugates, T* result) {
+  reduce(queue, Dot<T>{x, y, conjugates}, result);
 }
 
 template <typename T>
-void nrm2(runtime::Queue& queue, VectorIn<T> x, T* result) {
+void nrm2(runtime::Queue& queue, Vector<const T> x, Real<T>* result) {
   reduce(queue, Norm<T>{x}, result);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
-#define HYLA_INSTANTIATE(T)                                         \
-  template void axpy(runtime::Queue&, T, VectorIn<T>, Vector<T>);   \
-  template void scal(runtime::Queue&, T, Vector<T>);                \
-  template void dot(runtime::Queue&, VectorIn<T>, VectorIn<T>, T*); \
-  template void nrm2(runtime::Queue&, VectorIn<T>, T*);
+#define HYLA_INSTANTIATE(T)                                               \
+  template void axpy(runtime::Queue&, T, VectorIn<T>, Vector<T>);         \
+  template void scal(runtime::Queue&, T, Vector<T>);                      \
+  template void dot(runtime::Queue&, VectorIn<T>, VectorIn<T>, bool, T*); \
+  template void nrm2(runtime::Queue&, Vector<const T>, Real<T>*);
 // NOLINTEND(bugprone-macro-parentheses)
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 

@@ -14,12 +14,12 @@ void axpy(runtime::Queue& queue, T alpha, VectorIn<T> x, Vector<T> y);
 template <typename T>
 void scal(runtime::Queue& queue, T alpha, Vector<T> x);
 
-/// *result = xᵀ y
+/// *result = xᴴ y if it `conjugates`, and otherwise xᵀ y
 template <typename T>
-void dot(runtime::Queue& queue, VectorIn<T> x, VectorIn<T> y, T* result);
+void dot(runtime::Queue& queue, VectorIn<T> x, VectorIn<T> y, bool conjugates, T* result);
 
 /// *result = ‖x‖₂, without overflow or underflow on the way
 template <typename T>
-void nrm2(runtime::Queue& queue, VectorIn<T> x, T* result);
+void nrm2(runtime::Queue& queue, Vector<const T> x, Real<T>* result);
 
 }  // namespace hyla::kernels

@@ -3,9 +3,11 @@
 // A block takes one 128×128 tile (I, J) and forms both Aᵢⱼ xⱼ and Aᵢⱼᵀ xᵢ. They go to blocks (I, J)
 // and (J, I) of a matrix of partial sums with one column to a tile, so that each of its entries has
 // one writer, and y is the sum of its columns. A warp takes whole columns of the tile, a few at a
-// time, and a lane every 32nd row.
+// time, and a lane every 32nd row. For a Hermitian matrix, read Aᵢⱼᴴ for Aᵢⱼᵀ.
 #include "kernels/vector/symv.hpp"
 
+#include "kernels/common/arithmetic.cuh"
+#include "kernels/common/run.cuh"
 #include "kernels/common/warp.cuh"
 #include "kernels/vector/gemv.hpp"
 #include "ptx/grid.cuh"
@@ -29,9 +31,9 @@ struct TileSums {
 
 /// `Plain` tiles are whole and off the diagonal. In the others, only the `fill` part is stored.
 template <typename T, bool Plain>
-__device__ __forceinline__ void multiply_tile(const Matrix<const T>& a, Fill fill,
+__device__ __forceinline__ void multiply_tile(const Matrix<const T>& a, Fill fill, bool hermitian,
                                               const Vector<const T>& x, TileSums<T>& sums) {
-  constexpr int batch = Plain ? 32 / sizeof(T) : 4;  // columns in flight
+  constexpr int batch = Plain || ComplexNumber<T> ? 32 / sizeof(T) : 4;  // columns in flight
   const int lane = static_cast<int>(threadIdx.x % warp_size);
   const int warp = static_cast<int>(threadIdx.x / warp_size);
   const int rows = static_cast<int>(a.rows);
@@ -56,7 +58,8 @@ __device__ __forceinline__ void multiply_tile(const Matrix<const T>& a, Fill fil
 #pragma unroll
       for (int r = 0; r < rows_per_lane; ++r) {
         const int i = lane + r * warp_size;
-        entries[c][r] = stored(i, first + c) ? a.data[i + (first + c) * a.col_step] : T{0};
+        entries[c][r] =
+            stored(i, first + c) ? load_whole(a.data + i + (first + c) * a.col_step) : T{0};
       }
     }
 #pragma unroll
@@ -67,9 +70,11 @@ __device__ __forceinline__ void multiply_tile(const Matrix<const T>& a, Fill fil
       for (int r = 0; r < rows_per_lane; ++r) {
         const int i = lane + r * warp_size;
         if (stored(i, j)) {
-          of_rows[r] += entries[c][r] * sums.x[j];
-          if (Plain || fill == Fill::full || i != j) {
-            of_column += entries[c][r] * weights[r];
+          const bool mirrored = Plain || fill == Fill::full || i != j;
+          const T entry = conjugate_if(a.conjugated, entries[c][r]);
+          add_product(of_rows[r], hermitian && !mirrored ? T{real_part(entry)} : entry, sums.x[j]);
+          if (mirrored) {
+            add_product(of_column, conjugate_if(hermitian, entry), weights[r]);
           }
         }
       }
@@ -88,7 +93,8 @@ __device__ __forceinline__ void multiply_tile(const Matrix<const T>& a, Fill fil
 /// `a` is column-major. The grid is a square of tiles, half of which have nothing to do.
 template <typename T>
 __global__ void __launch_bounds__(symv_threads, 3)
-    symv_kernel(Matrix<const T> a, Fill fill, Vector<const T> x, Matrix<T> partial) {
+    symv_kernel(Matrix<const T> a, Fill fill, Symmetry symmetry, Vector<const T> x,
+                Matrix<T> partial) {
   const Index down = blockIdx.x % partial.cols;
   const Index across = blockIdx.x / partial.cols;
   ptx::wait_for_earlier_kernels();
@@ -108,9 +114,10 @@ __global__ void __launch_bounds__(symv_threads, 3)
   }
   __syncthreads();
   if (row != col && rows == symv_tile && cols == symv_tile) {
-    multiply_tile<T, true>(tile, Fill::full, x.part(row, rows), sums);
+    multiply_tile<T, true>(tile, Fill::full, is_hermitian<T>(symmetry), x.part(row, rows), sums);
   } else {
-    multiply_tile<T, false>(tile, row == col ? fill : Fill::full, x.part(row, rows), sums);
+    multiply_tile<T, false>(tile, row == col ? fill : Fill::full, is_hermitian<T>(symmetry),
+                            x.part(row, rows), sums);
   }
   __syncthreads();
   if (i < rows) {
@@ -128,9 +135,10 @@ __global__ void __launch_bounds__(symv_threads, 3)
 }  // namespace
 
 template <typename T>
-void symv(runtime::Queue& queue, Uplo uplo, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y) {
+void symv(runtime::Queue& queue, Symmetry symmetry, Uplo uplo, T alpha, In<T> a, VectorIn<T> x,
+          T beta, Vector<T> y) {
   if (a.row_step != 1) {
-    a = a.t();
+    a = mirror(symmetry, a);
     uplo = flip(uplo);
   }
   const Index tiles = ceil_div(a.rows, symv_tile);
@@ -141,12 +149,12 @@ void symv(runtime::Queue& queue, Uplo uplo, T alpha, In<T> a, VectorIn<T> x, T b
                                    .block = symv_threads,
                                    .shared_bytes = sizeof(TileSums<T>),
                                    .early = true},
-                                  a, fill_of(uplo), x, partial);
+                                  a, fill_of(uplo), symmetry, x, partial);
   sum_columns(queue, alpha, partial, beta, y);
 }
 
 #define HYLA_INSTANTIATE(T) \
-  template void symv(runtime::Queue&, Uplo, T, In<T>, VectorIn<T>, T, Vector<T>);
+  template void symv(runtime::Queue&, Symmetry, Uplo, T, In<T>, VectorIn<T>, T, Vector<T>);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 
 }  // namespace hyla::kernels

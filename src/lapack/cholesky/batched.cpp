@@ -23,8 +23,8 @@ void factor_by_halves(runtime::Queue& queue, Matrix<T> a, int* info, int offset)
   }
   const auto [a11, a21, a12, a22] = blas::quarter(a, blas::batched::cut_unit);
   factor_by_halves(queue, a11, info, offset);
-  blas::batched::trsm(queue, Uplo::lower, Diag::non_unit, T{1}, a11, a21.t());
-  blas::batched::syrk(queue, Uplo::lower, T{-1}, a21, T{1}, a22);
+  blas::batched::trsm(queue, Uplo::lower, Diag::non_unit, T{1}, a11.conj(), a21.t());
+  blas::batched::syrk(queue, Symmetry::hermitian, Uplo::lower, T{-1}, a21, T{1}, a22);
   factor_by_halves(queue, a22, info, offset + static_cast<int>(a11.rows));
 }
 
@@ -32,7 +32,7 @@ void factor_by_halves(runtime::Queue& queue, Matrix<T> a, int* info, int offset)
 
 template <typename T>
 void potrf(runtime::Queue& queue, Matrix<T> a, int* device_info) {
-  if (!a.empty() && (a.rows <= small::largest_order || is_better_halved(queue.device, a))) {
+  if (!a.empty() && (a.rows <= small::largest_order<T> || is_better_halved(queue.device, a))) {
     factor_by_halves(queue, a, device_info, 0);
   } else if (a.count > 0) {
     runtime::zero(queue.stream(), device_info, a.count * sizeof(int));
@@ -50,7 +50,7 @@ void potrs(runtime::Queue& queue, In<T> factor, Matrix<T> b) {
     small::solve(queue, Uplo::lower, small::Divide::product, T{1}, factor, b);
   } else if (is_better_halved(queue.device, b)) {
     blas::batched::trsm(queue, Uplo::lower, Diag::non_unit, T{1}, factor, b);
-    blas::batched::trsm(queue, Uplo::upper, Diag::non_unit, T{1}, factor.t(), b);
+    blas::batched::trsm(queue, Uplo::upper, Diag::non_unit, T{1}, factor.h(), b);
   } else {
     lapack::potrs(queue, factor, b);
   }

@@ -1,4 +1,5 @@
-// Cholesky on batches in device memory, on the lower triangle (see as_lower). Asynchronous.
+// Cholesky on batches in device memory, on the lower triangle (see as_lower and lower_of).
+// Asynchronous.
 #pragma once
 
 #include "core/matrix.hpp"

@@ -11,9 +11,6 @@ namespace {
 using runtime::Lane;
 using runtime::Span;
 
-static_assert(diagonal_block <= host::potrf_frame);
-static_assert(sizeof(double[host::potrf_frame][host::potrf_frame]) <= runtime::Gpu::mailbox_bytes);
-
 void record_failure(runtime::Stream stream, int* mailbox, int* device_info, Index position) {
   runtime::copy_bytes(stream, device_info, mailbox, sizeof(int));
   stream.synchronize();
@@ -27,6 +24,8 @@ void record_failure(runtime::Stream stream, int* mailbox, int* device_info, Inde
 
 template <typename T>
 bool DiagonalFactorer::operator()(runtime::Queue& queue, Matrix<T> a, Index offset) const {
+  static_assert(diagonal_block<T> <= host::potrf_frame);
+  static_assert(sizeof(T[host::potrf_frame][host::potrf_frame]) <= runtime::Gpu::mailbox_bytes);
   if (mailbox == nullptr) {
     kernels::potrf_block(queue, a, device_info, offset);
     return true;

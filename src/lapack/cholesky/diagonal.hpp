@@ -7,7 +7,8 @@
 
 namespace hyla::lapack {
 
-constexpr Index diagonal_block = kernels::potrf_block_limit;
+template <typename T>
+constexpr Index diagonal_block = kernels::potrf_block_limit<T>;
 
 /// Who factors diagonal blocks, and where a failure is recorded.
 struct DiagonalFactorer {

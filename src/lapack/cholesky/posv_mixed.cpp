@@ -46,35 +46,39 @@ class Temporary {
 };
 
 /// ‖column‖∞ for each column. Blocks.
-std::vector<double> column_norms(Queue& queue, Matrix<const double> a) {
+template <typename T>
+std::vector<double> column_norms(Queue& queue, Matrix<const T> a) {
   return read_back<double>(queue, a.cols,
                            [&](double* norms) { kernels::column_maxima(queue, a, norms); });
 }
 
 /// Rounds A into `narrow`, and returns ‖A‖∞, or infinity if A is beyond float's range.
-double narrow_and_measure(Queue& queue, Matrix<const double> a, Matrix<float> narrow) {
+template <typename T>
+double narrow_and_measure(Queue& queue, Matrix<const T> a, Matrix<Single<T>> narrow) {
   const Temporary<double> row_sums(queue, a.rows, 1);
-  kernels::narrow_symmetric(queue, a, narrow, row_sums.matrix.data);
-  return column_norms(queue, row_sums.matrix).front();
+  kernels::narrow_hermitian(queue, a, narrow, row_sums.matrix.data);
+  return column_norms<double>(queue, row_sums.matrix).front();
 }
 
 /// R −= A X
-void subtract_product(Queue& queue, In<double> a, In<double> x, Matrix<double> r) {
+template <typename T>
+void subtract_product(Queue& queue, In<T> a, In<T> x, Matrix<T> r) {
   constexpr Index most_for_symv = 4;  // symv reads the triangle once a column, and symm twice
   // In a small system the limit on the residual is no larger than the errors of computing it. There
   // symm does that, as in dsposv and in its callers' checks, so that they find what it found.
   constexpr Index largest_small = 128;
   if (x.cols > most_for_symv || a.rows <= largest_small) {
-    blas::symm(queue, Uplo::lower, -1.0, a, x, 1.0, r);
+    blas::symm(queue, Symmetry::hermitian, Uplo::lower, T{-1}, a, x, T{1}, r);
     return;
   }
   for (Index j = 0; j < x.cols; ++j) {
-    blas::symv(queue, Uplo::lower, -1.0, a, x.column(j), 1.0, r.column(j));
+    blas::symv(queue, Symmetry::hermitian, Uplo::lower, T{-1}, a, x.column(j), T{1}, r.column(j));
   }
 }
 
 /// The worst column's ‖r‖∞ / ‖x‖∞, or NaN if some residual is beyond float's range.
-double relative_residual(Queue& queue, In<double> r, In<double> x) {
+template <typename T>
+double relative_residual(Queue& queue, In<T> r, In<T> x) {
   const std::vector<double> r_norms = column_norms(queue, r);
   const std::vector<double> x_norms = column_norms(queue, x);
   double worst = 0;
@@ -99,24 +103,24 @@ bool has_settled(double residual, double gain, double last_gain) {
 ///
 /// dsposv stops once ‖r‖ <= √n ε ‖A‖ ‖x‖, which can be a thousand times what a double Cholesky
 /// solve leaves. This asks the same, and then goes on until the residual has settled.
-int refine(Queue& queue, In<double> a, double a_norm, In<float> factor, In<double> b,
-           Matrix<double> x) {
-  const Temporary<double> r(queue, b.rows, b.cols);
-  const Temporary<float> correction(queue, b.rows, b.cols);
+template <typename T>
+int refine(Queue& queue, In<T> a, double a_norm, In<Single<T>> factor, In<T> b, Matrix<T> x) {
+  const Temporary<T> r(queue, b.rows, b.cols);
+  const Temporary<Single<T>> correction(queue, b.rows, b.cols);
   const double acceptable = std::sqrt(static_cast<double>(a.rows));
   double last_residual = 0;
   double last_gain = 1;
-  kernels::scale(queue, 0.0, x);
+  kernels::scale(queue, T{0}, x);
   for (int step = 0;; ++step) {
-    // X += (L Lᵀ)⁻¹ R
-    kernels::copy<double>(queue, step == 0 ? b : r.matrix, correction.matrix);
+    // X += (L Lᴴ)⁻¹ R
+    kernels::copy<T>(queue, step == 0 ? b : r.matrix, correction.matrix);
     potrs(queue, factor, correction.matrix);
     kernels::add_correction(queue, correction.matrix, x);
     // R = B − A X
     kernels::copy(queue, b, r.matrix);
     subtract_product(queue, a, x, r.matrix);
 
-    const double residual = relative_residual(queue, r.matrix, x) / a_norm / unit_roundoff;
+    const double residual = relative_residual<T>(queue, r.matrix, x) / a_norm / unit_roundoff;
     if (std::isnan(residual)) {
       return out_of_range;
     }
@@ -137,8 +141,9 @@ int refine(Queue& queue, In<double> a, double a_norm, In<float> factor, In<doubl
 }
 
 /// Returns the number of refinement steps, or why it failed. A is unchanged.
-int solve_through_float(runtime::Gpu& gpu, In<double> a, In<double> b, Matrix<double> x) {
-  const Temporary<float> factor(gpu.queue, a.rows, a.cols);
+template <typename T>
+int solve_through_float(runtime::Gpu& gpu, In<T> a, In<T> b, Matrix<T> x) {
+  const Temporary<Single<T>> factor(gpu.queue, a.rows, a.cols);
   const double a_norm = narrow_and_measure(gpu.queue, a, factor.matrix);
   if (std::isinf(a_norm)) {
     return out_of_range;
@@ -157,28 +162,32 @@ void free_workspace(runtime::Gpu& gpu) {
 
 }  // namespace
 
-MixedResult posv_mixed(runtime::Gpu& gpu, Matrix<double> a, Matrix<const double> b,
-                       Matrix<double> x) {
+template <typename T>
+MixedResult posv_mixed(runtime::Gpu& gpu, Uplo uplo, Matrix<T> a, In<T> b, Matrix<T> x) {
   MixedResult result;
   if (a.empty()) {
     return result;
   }
   try {
-    result.iterations = solve_through_float(gpu, a, b, x);
+    result.iterations = solve_through_float(gpu, lower_of(uplo, a), b, x);
   } catch (const runtime::OutOfMemory&) {
     result.iterations = no_workspace;
   }
   if (result.iterations < 0) {
     free_workspace(gpu);
-    result.info = potrf(gpu, a, PotrfOptions{});
+    result.info = potrf(gpu, as_lower(uplo, a), PotrfOptions{});
     if (result.info == 0 && !b.empty()) {
       free_workspace(gpu);
       kernels::copy(gpu.queue, b, x);
-      potrs(gpu.queue, a, x);
+      potrs(gpu.queue, lower_of(uplo, a), x);
       gpu.queue.stream().synchronize();
     }
   }
   return result;
 }
+
+#define HYLA_INSTANTIATE(T) \
+  template MixedResult posv_mixed(runtime::Gpu&, Uplo, Matrix<T>, In<T>, Matrix<T>);
+HYLA_FOR_EACH_WIDE(HYLA_INSTANTIATE)
 
 }  // namespace hyla::lapack

@@ -1,4 +1,4 @@
-// The mixed-precision solve of LAPACK's dsposv, on device memory.
+// The mixed-precision solve of LAPACK's dsposv and zcposv, on device memory.
 #pragma once
 
 #include <hyla/cholesky.hpp>
@@ -8,9 +8,9 @@
 
 namespace hyla::lapack {
 
-/// X = A⁻¹ B, from the lower triangle of A; upper is lower on a transposed view. A is overwritten,
-/// by its factor, only if the result's `iterations` is negative. Blocks.
-MixedResult posv_mixed(runtime::Gpu& gpu, Matrix<double> a, Matrix<const double> b,
-                       Matrix<double> x);
+/// X = A⁻¹ B, for a T of double precision. A is overwritten, by its factor, only if the result's
+/// `iterations` is negative. Blocks.
+template <typename T>
+MixedResult posv_mixed(runtime::Gpu& gpu, Uplo uplo, Matrix<T> a, In<T> b, Matrix<T> x);
 
 }  // namespace hyla::lapack

@@ -19,18 +19,18 @@ using runtime::Span;
 template <typename T>
 bool factor_panel(Queue& queue, Matrix<T> a, Index offset,
                   const DiagonalFactorer& factor_diagonal) {
-  if (a.cols <= diagonal_block) {
+  if (a.cols <= diagonal_block<T>) {
     const Matrix<T> a11 = a.row_range(0, a.cols);
     const Matrix<T> a21 = a.from(a.cols, 0);
-    // A₁₁ = L₁₁ L₁₁ᵀ
+    // A₁₁ = L₁₁ L₁₁ᴴ
     if (!factor_diagonal(queue, a11, offset)) {
       return false;
     }
-    // L₂₁ = A₂₁ L₁₁⁻ᵀ
-    blas::trsm(queue, Uplo::lower, Diag::non_unit, T{1}, a11, a21.t());
+    // L₂₁ = A₂₁ L₁₁⁻ᴴ
+    blas::trsm(queue, Uplo::lower, Diag::non_unit, T{1}, a11.conj(), a21.t());
     return true;
   }
-  const Index half = round_up(a.cols / 2, diagonal_block);
+  const Index half = round_up(a.cols / 2, diagonal_block<T>);
   if (!factor_panel(queue, a.col_range(0, half), offset, factor_diagonal)) {
     return false;
   }
@@ -41,7 +41,7 @@ bool factor_panel(Queue& queue, Matrix<T> a, Index offset,
 /// Wide panels make the trailing update efficient; narrow ones keep the critical path short.
 template <typename T>
 Index panel_width(Matrix<T> rest) {
-  Index width = diagonal_block;
+  Index width = diagonal_block<T>;
   while (width < 2048 && rest.cols >= 12 * width) {
     width *= 2;
   }
@@ -62,13 +62,13 @@ void factor(runtime::Gpu& gpu, Matrix<T> a, Index offset, const DiagonalFactorer
     const Index next = panel_width(a22);
 
     bool healthy = true;
-    {  // [A₁₁; A₂₁] = [L₁₁; L₂₁] L₁₁ᵀ
+    {  // [A₁₁; A₂₁] = [L₁₁; L₂₁] L₁₁ᴴ
       const Span span(Lane::panel, "panel", gpu.urgent.stream());
       healthy = factor_panel(gpu.urgent, rest.col_range(0, width), offset + done, factor_diagonal);
     }
     fork.meet();
     done += width;
-    if (healthy) {  // A₂₂ -= L₂₁ L₂₁ᵀ, the next panel first
+    if (healthy) {  // A₂₂ -= L₂₁ L₂₁ᴴ, the next panel first
       {
         const Span span(Lane::panel, "look-ahead", gpu.urgent.stream());
         blas::subtract_square(gpu.urgent, l21, a22.col_range(0, next));

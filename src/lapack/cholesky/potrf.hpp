@@ -1,7 +1,7 @@
 // Cholesky factorization on device memory.
 //
 // Everything here works on the lower triangle; upper is lower on a transposed view. The matrix may
-// have more rows than columns: its top square becomes L₁₁ and the rest L₂₁ = A₂₁ L₁₁⁻ᵀ, which is
+// have more rows than columns: its top square becomes L₁₁ and the rest L₂₁ = A₂₁ L₁₁⁻ᴴ, which is
 // one panel of a larger factorization.
 #pragma once
 

@@ -1,4 +1,4 @@
-// A⁻¹ = L⁻ᵀ L⁻¹, in place and in LAPACK's two steps. Each step halves the triangle until its
+// A⁻¹ = L⁻ᴴ L⁻¹, in place and in LAPACK's two steps. Each step halves the triangle until its
 // diagonal blocks fit in a small workspace, where they are treated as ordinary matrices.
 #include "lapack/cholesky/potri.hpp"
 
@@ -38,22 +38,22 @@ void invert(Queue& queue, Matrix<T> l, Matrix<T> room) {
   invert(queue, l22, room);
 }
 
-/// L = the lower triangle of Lᵀ L, like lauum.
+/// L = the lower triangle of Lᴴ L, like lauum.
 template <typename T>
 void square(Queue& queue, Matrix<T> l, Matrix<T> room) {
   if (l.rows <= room.rows) {
     const Matrix<T> padded = room.block(0, 0, l.rows, l.rows);
     kernels::scale(queue, T{0}, padded, Fill::upper);
     kernels::copy<T>(queue, l, padded, Fill::lower);
-    blas::syrk(queue, Uplo::lower, T{1}, padded.t(), T{0}, l);
+    blas::syrk(queue, Symmetry::hermitian, Uplo::lower, T{1}, padded.h(), T{0}, l);
     return;
   }
   const auto [l11, l21, l12, l22] = blas::quarter(l, room.rows);
-  // L₁₁ = L₁₁ᵀ L₁₁ + L₂₁ᵀ L₂₁
+  // L₁₁ = L₁₁ᴴ L₁₁ + L₂₁ᴴ L₂₁
   square(queue, l11, room);
-  blas::syrk(queue, Uplo::lower, T{1}, l21.t(), T{1}, l11);
-  // L₂₁ = L₂₂ᵀ L₂₁
-  blas::trmm(queue, Uplo::upper, Diag::non_unit, T{1}, l22.t(), l21);
+  blas::syrk(queue, Symmetry::hermitian, Uplo::lower, T{1}, l21.h(), T{1}, l11);
+  // L₂₁ = L₂₂ᴴ L₂₁
+  blas::trmm(queue, Uplo::upper, Diag::non_unit, T{1}, l22.h(), l21);
   square(queue, l22, room);
 }
 

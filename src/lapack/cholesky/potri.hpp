@@ -11,7 +11,7 @@ namespace hyla::lapack {
 template <typename T>
 Index first_zero_pivot(runtime::Queue& queue, Matrix<const T> factor);
 
-/// Queues the replacement of L by the lower triangle of (L Lᵀ)⁻¹, and returns 0; or, writing
+/// Queues the replacement of L by the lower triangle of (L Lᴴ)⁻¹, and returns 0; or, writing
 /// nothing, returns `first_zero_pivot`.
 template <typename T>
 Index potri(runtime::Queue& queue, Matrix<T> l);

@@ -7,7 +7,7 @@ namespace hyla::lapack {
 template <typename T>
 void potrs(runtime::Queue& queue, In<T> lower_factor, Matrix<T> b) {
   blas::trsm(queue, Uplo::lower, Diag::non_unit, T{1}, lower_factor, b);
-  blas::trsm(queue, Uplo::upper, Diag::non_unit, T{1}, lower_factor.t(), b);
+  blas::trsm(queue, Uplo::upper, Diag::non_unit, T{1}, lower_factor.h(), b);
 }
 
 #define HYLA_INSTANTIATE(T) template void potrs(runtime::Queue&, In<T>, Matrix<T>);

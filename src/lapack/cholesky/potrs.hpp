@@ -5,7 +5,7 @@
 
 namespace hyla::lapack {
 
-/// Queues B = (L Lᵀ)⁻¹ B on device memory, for each member of a batch.
+/// Queues B = (L Lᴴ)⁻¹ B on device memory, for each member of a batch.
 template <typename T>
 void potrs(runtime::Queue& queue, In<T> lower_factor, Matrix<T> b);
 

@@ -47,15 +47,14 @@ using calls::Request;
 
 struct CostModel::Work {
   explicit Work(const Request& request)
-      : in_fp64(with_scalar(request.kind.precision,
-                            []<typename T>(T) { return std::is_same_v<Real<T>, double>; })),
+      : in_fp64(is_double(request.kind.precision)),
         family(2 * request.kind.index() + (request.count > 1 ? 1 : 0)) {
     const calls::Cost cost =
         entry(request.kind.routine)
             .cost(static_cast<double>(request.m), static_cast<double>(request.n),
                   static_cast<double>(request.k));
     const auto entry_bytes = static_cast<double>(scalar_bytes(request.kind.precision));
-    flops = std::max(cost.flops, 1.0);
+    flops = std::max(cost.flops * real_products(request.kind.precision), 1.0);
     bytes = std::max(cost.inputs + 1.5 * cost.outputs, 1.0) * entry_bytes;  // the bus is two-way
     bytes_per_core = cost.inputs_per_core * entry_bytes;
     pivots = cost.pivots;

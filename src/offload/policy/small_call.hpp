@@ -14,10 +14,11 @@ inline std::atomic<double> small_call_limit{-1};
 
 /// Whether a call with the dimensions of a calls::Request may go straight to the CPU library,
 /// unrecorded. This goes by the process's settings, not by any client's.
-template <calls::Routine R>
+template <calls::Routine R, typename T>
 bool is_small_call(Index m, Index n, Index k) {
   constexpr auto volume = entry(R).volume;
-  return volume(static_cast<double>(m), static_cast<double>(n), static_cast<double>(k)) <=
+  return real_products(precision_of<T>) *
+             volume(static_cast<double>(m), static_cast<double>(n), static_cast<double>(k)) <=
          small_call_limit.load(std::memory_order_relaxed);
 }
 

@@ -88,18 +88,21 @@ void gemv(Client& client, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y) 
 }
 
 template <typename T>
-void syrk(Client& client, Uplo uplo, T alpha, In<T> a, T beta, Matrix<T> c) {
+void syrk(Client& client, Symmetry symmetry, Uplo uplo, T alpha, In<T> a, T beta, Matrix<T> c) {
   using X = const Operands<T>&;
   run<T>(client,
-         {.routine = Routine::syrk,
+         {.routine = calls::routine_for<T>(symmetry, Routine::herk),
           .operands = {.a = a, .out = c},
           .fill = fill_of(uplo),
           .reads_output = beta != 0,
           .trivial = alpha == 0,
-          .group_on_gpu = [&](Queue& queue,
-                              X x) { blas::batched::syrk(queue, uplo, alpha, x.a, beta, x.out); },
-          .member_on_cpu = [&](X x) { host::syrk(uplo, alpha, x.a, beta, x.out); },
-          .large_member = [&](X x) { offload::syrk(client, uplo, alpha, x.a, beta, x.out); }});
+          .group_on_gpu =
+              [&](Queue& queue, X x) {
+                blas::batched::syrk(queue, symmetry, uplo, alpha, x.a, beta, x.out);
+              },
+          .member_on_cpu = [&](X x) { host::syrk(symmetry, uplo, alpha, x.a, beta, x.out); },
+          .large_member =
+              [&](X x) { offload::syrk(client, symmetry, uplo, alpha, x.a, beta, x.out); }});
 }
 
 template <typename T>
@@ -139,12 +142,12 @@ void potrs(Client& client, In<T> factor, Matrix<T> b) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
-#define HYLA_INSTANTIATE(T)                                         \
-  template void gemm(Client&, T, In<T>, In<T>, T, Matrix<T>);       \
-  template void gemv(Client&, T, In<T>, VectorIn<T>, T, Vector<T>); \
-  template void syrk(Client&, Uplo, T, In<T>, T, Matrix<T>);        \
-  template void trsm(Client&, Uplo, Diag, T, In<T>, Matrix<T>);     \
-  template void potrf(Client&, Matrix<T>, int*);                    \
+#define HYLA_INSTANTIATE(T)                                            \
+  template void gemm(Client&, T, In<T>, In<T>, T, Matrix<T>);          \
+  template void gemv(Client&, T, In<T>, VectorIn<T>, T, Vector<T>);    \
+  template void syrk(Client&, Symmetry, Uplo, T, In<T>, T, Matrix<T>); \
+  template void trsm(Client&, Uplo, Diag, T, In<T>, Matrix<T>);        \
+  template void potrf(Client&, Matrix<T>, int*);                       \
   template void potrs(Client&, In<T>, Matrix<T>);
 // NOLINTEND(bugprone-macro-parentheses)
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)

@@ -13,7 +13,7 @@ template <typename T>
 void gemv(Client& client, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y);
 
 template <typename T>
-void syrk(Client& client, Uplo uplo, T alpha, In<T> a, T beta, Matrix<T> c);
+void syrk(Client& client, Symmetry symmetry, Uplo uplo, T alpha, In<T> a, T beta, Matrix<T> c);
 
 template <typename T>
 void trsm(Client& client, Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<T> b);

@@ -32,7 +32,7 @@ std::span<char> reserve_for_posv(Pipeline& pipeline, const LeftLooking<T>& chole
 
 template <typename T>
 Index factor_and_solve(Pipeline& pipeline, std::span<char> memory, LeftLooking<T>& cholesky,
-                       In<T> a, Matrix<T> b) {
+                       In<T> factor, Matrix<T> b) {
   const std::size_t factor_bytes = cholesky.wanted_bytes();
   const Index info = cholesky.on_gpu(pipeline, memory);
   if (info != 0 || b.empty()) {
@@ -42,9 +42,9 @@ Index factor_and_solve(Pipeline& pipeline, std::span<char> memory, LeftLooking<T
   if (memory.size() >=
       factor_bytes + std::max(TilePlan(beside_factor).bytes(), TilePlan::least_bytes)) {
     TileSchedule<T>(pipeline, beside_factor, memory.subspan(factor_bytes))
-        .potrs(a, b, cholesky.resident());
+        .potrs(factor, b, cholesky.resident().conj_if(factor.conjugated));
   } else {
-    TileSchedule<T>(pipeline, two_solves(b), memory).potrs(a, b);
+    TileSchedule<T>(pipeline, two_solves(b), memory).potrs(factor, b);
   }
   return 0;
 }
@@ -61,31 +61,33 @@ void invert(Pipeline& pipeline, Matrix<T> factor) {
   }
 }
 
-MixedResult solve_mixed(Pipeline& pipeline, Matrix<double> a, In<double> b, Matrix<double> x,
-                        host::MixedWorkspace work) {
+template <typename T>
+MixedResult solve_mixed(Pipeline& pipeline, Uplo uplo, Matrix<T> a, In<T> b, Matrix<T> x,
+                        host::MixedWorkspace<T> work) {
   const PotrfOptions options;
-  LeftLooking<double> cholesky(a, options);
+  LeftLooking<T> cholesky(as_lower(uplo, a), options);
   const std::size_t bytes = WholeSchedule::bytes_for(a, b, x);
   const std::span<char> memory = reserve_for_posv(pipeline, cholesky, x, bytes);
   if (memory.size() < bytes) {
     host::copy(b, x);
-    return {factor_and_solve<double>(pipeline, memory, cholesky, a, x), -1};
+    return {factor_and_solve<T>(pipeline, memory, cholesky, lower_of(uplo, a), x), -1};
   }
   WholeSchedule whole(pipeline, memory);
-  const Matrix<double> device_a = whole.upload(a, Fill::lower);
-  const Matrix<double> device_b = whole.upload(b);
-  const Matrix<double> device_x = whole.room_for(x);
+  const Matrix<T> device_a = whole.upload(a, fill_of(uplo));
+  const Matrix<const T> device_b = whole.upload(b);
+  const Matrix<T> device_x = whole.room_for(x);
   MixedResult result;
-  whole.compute(
-      [&](runtime::Gpu& gpu) { result = lapack::posv_mixed(gpu, device_a, device_b, device_x); });
+  whole.compute([&](runtime::Gpu& gpu) {
+    result = lapack::posv_mixed(gpu, uplo, device_a, device_b, device_x);
+  });
   whole.wait();
   if (result.info == 0) {
     whole.land(device_x, x);
   }
   if (result.iterations < 0) {
-    whole.land(device_a, a, Fill::lower);
+    whole.land(device_a, a, fill_of(uplo));
   }
-  return whole.commit() ? result : host::posv_mixed(a, b, x, work);
+  return whole.commit() ? result : host::posv_mixed(uplo, a, b, x, work);
 }
 
 }  // namespace
@@ -113,19 +115,20 @@ void potrs(Client& client, In<T> factor, Matrix<T> b) {
 }
 
 template <typename T>
-Index posv(Client& client, Matrix<T> a, Matrix<T> b, const PotrfOptions& options) {
-  LeftLooking<T> cholesky(a, options);
+Index posv(Client& client, Uplo uplo, Matrix<T> a, Matrix<T> b, const PotrfOptions& options) {
+  LeftLooking<T> cholesky(as_lower(uplo, a), options);
+  const Matrix<const T> factor = lower_of(uplo, a);
   Index info = 0;
   dispatch(
       client, request(Routine::posv, b, b.rows), a.empty(),
       [&](Pipeline& pipeline) {
-        info =
-            factor_and_solve<T>(pipeline, reserve_for_posv(pipeline, cholesky, b), cholesky, a, b);
+        info = factor_and_solve<T>(pipeline, reserve_for_posv(pipeline, cholesky, b), cholesky,
+                                   factor, b);
       },
       [&] {
         info = cholesky.on_cpu();
         if (info == 0) {
-          host::potrs(a, b);
+          host::potrs(factor, b);
         }
       });
   return info;
@@ -140,21 +143,27 @@ Index potri(Client& client, Matrix<T> factor) {
   return info;
 }
 
-MixedResult posv_mixed(Client& client, Matrix<double> a, In<double> b, Matrix<double> x,
-                       host::MixedWorkspace work) {
+template <typename T>
+MixedResult posv_mixed(Client& client, Uplo uplo, Matrix<T> a, In<T> b, Matrix<T> x,
+                       host::MixedWorkspace<T> work) {
   MixedResult result;
   dispatch(
       client, request(Routine::posv_mixed, x, x.rows), x.empty(),
-      [&](Pipeline& pipeline) { result = solve_mixed(pipeline, a, b, x, work); },
-      [&] { result = host::posv_mixed(a, b, x, work); });
+      [&](Pipeline& pipeline) { result = solve_mixed(pipeline, uplo, a, b, x, work); },
+      [&] { result = host::posv_mixed(uplo, a, b, x, work); });
   return result;
 }
 
-#define HYLA_INSTANTIATE(T)                                                \
-  template Index potrf(Client&, Matrix<T>, const PotrfOptions&);           \
-  template void potrs(Client&, In<T>, Matrix<T>);                          \
-  template Index posv(Client&, Matrix<T>, Matrix<T>, const PotrfOptions&); \
+#define HYLA_INSTANTIATE(T)                                                      \
+  template Index potrf(Client&, Matrix<T>, const PotrfOptions&);                 \
+  template void potrs(Client&, In<T>, Matrix<T>);                                \
+  template Index posv(Client&, Uplo, Matrix<T>, Matrix<T>, const PotrfOptions&); \
   template Index potri(Client&, Matrix<T>);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
+
+#define HYLA_INSTANTIATE_MIXED(T)                                             \
+  template MixedResult posv_mixed(Client&, Uplo, Matrix<T>, In<T>, Matrix<T>, \
+                                  host::MixedWorkspace<T>);
+HYLA_FOR_EACH_WIDE(HYLA_INSTANTIATE_MIXED)
 
 }  // namespace hyla::offload

@@ -1,4 +1,4 @@
-// Cholesky on host memory, on the terms of level3.hpp, and on the lower triangle (see as_lower).
+// Cholesky on host memory, on the terms of level3.hpp, and of host/lapack.hpp.
 #pragma once
 
 #include <hyla/cholesky.hpp>
@@ -16,13 +16,14 @@ template <typename T>
 void potrs(Client& client, In<T> factor, Matrix<T> b);
 
 template <typename T>
-Index posv(Client& client, Matrix<T> a, Matrix<T> b, const PotrfOptions& options = {});
+Index posv(Client& client, Uplo uplo, Matrix<T> a, Matrix<T> b, const PotrfOptions& options = {});
 
 template <typename T>
 Index potri(Client& client, Matrix<T> factor);
 
 /// The CPU uses `work`, if it is given, in place of memory of its own.
-MixedResult posv_mixed(Client& client, Matrix<double> a, In<double> b, Matrix<double> x,
-                       host::MixedWorkspace work = {});
+template <typename T>
+MixedResult posv_mixed(Client& client, Uplo uplo, Matrix<T> a, In<T> b, Matrix<T> x,
+                       host::MixedWorkspace<T> work = {});
 
 }  // namespace hyla::offload

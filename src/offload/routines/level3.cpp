@@ -9,12 +9,14 @@ namespace hyla::offload {
 namespace {
 
 using calls::Routine;
+using calls::routine_for;
 
 /// Dispatches a routine whose result `c` is a sum of `terms` products along `k`.
 template <typename T, typename OnGpu, typename OnCpu>
 void run(Client& client, Routine routine, T alpha, Matrix<T> c, Index k, OnGpu on_gpu,
          OnCpu on_cpu) {
-  const TiledShape shape{c.rows, c.cols, k, sizeof(T), routine == Routine::syr2k ? 2 : 1};
+  const Index terms = symmetric_form(routine) == Routine::syr2k ? 2 : 1;
+  const TiledShape shape{c.rows, c.cols, k, sizeof(T), terms};
   const auto in_tiles = [&](Pipeline& pipeline) { on_gpu(TileSchedule<T>(pipeline, shape)); };
   dispatch(client, request(routine, c, k), alpha == 0 || k == 0 || c.empty(), std::ref(in_tiles),
            std::ref(on_cpu));
@@ -34,38 +36,36 @@ template <typename T>
 void gemm(Client& client, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c) {
   run(
       client, Routine::gemm, alpha, c, a.cols,
-      [&](TileSchedule<T> tiles) {
-        tiles.multiply(alpha, {{a, b}}, beta, c, Fill::full);
-      },
+      [&](TileSchedule<T> tiles) { tiles.gemm(alpha, a, b, beta, c); },
       [&] { host::gemm(alpha, a, b, beta, c); });
 }
 
 template <typename T>
-void symm(Client& client, Uplo uplo, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c) {
+void symm(Client& client, Symmetry symmetry, Uplo uplo, T alpha, In<T> a, In<T> b, T beta,
+          Matrix<T> c) {
   run(
-      client, Routine::symm, alpha, c, a.cols,
-      [&](TileSchedule<T> tiles) { tiles.symm(alpha, as_lower(uplo, a), b, beta, c); },
-      [&] { host::symm(uplo, alpha, a, b, beta, c); });
+      client, routine_for<T>(symmetry, Routine::hemm), alpha, c, a.cols,
+      [&](TileSchedule<T> tiles) {
+        tiles.symm(symmetry, alpha, lower_of(uplo, a, symmetry), b, beta, c);
+      },
+      [&] { host::symm(symmetry, uplo, alpha, a, b, beta, c); });
 }
 
 template <typename T>
-void syrk(Client& client, Uplo uplo, T alpha, In<T> a, T beta, Matrix<T> c) {
+void syrk(Client& client, Symmetry symmetry, Uplo uplo, T alpha, In<T> a, T beta, Matrix<T> c) {
   run(
-      client, Routine::syrk, alpha, c, a.cols,
-      [&](TileSchedule<T> tiles) {
-        tiles.multiply(alpha, {{a, a.t()}}, beta, as_lower(uplo, c), Fill::lower);
-      },
-      [&] { host::syrk(uplo, alpha, a, beta, c); });
+      client, routine_for<T>(symmetry, Routine::herk), alpha, c, a.cols,
+      [&](TileSchedule<T> tiles) { tiles.rank_update(symmetry, uplo, alpha, a, {}, beta, c); },
+      [&] { host::syrk(symmetry, uplo, alpha, a, beta, c); });
 }
 
 template <typename T>
-void syr2k(Client& client, Uplo uplo, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c) {
+void syr2k(Client& client, Symmetry symmetry, Uplo uplo, T alpha, In<T> a, In<T> b, T beta,
+           Matrix<T> c) {
   run(
-      client, Routine::syr2k, alpha, c, a.cols,
-      [&](TileSchedule<T> tiles) {
-        tiles.multiply(alpha, {{a, b.t()}, {b, a.t()}}, beta, as_lower(uplo, c), Fill::lower);
-      },
-      [&] { host::syr2k(uplo, alpha, a, b, beta, c); });
+      client, routine_for<T>(symmetry, Routine::her2k), alpha, c, a.cols,
+      [&](TileSchedule<T> tiles) { tiles.rank_update(symmetry, uplo, alpha, a, b, beta, c); },
+      [&] { host::syr2k(symmetry, uplo, alpha, a, b, beta, c); });
 }
 
 template <typename T>
@@ -89,13 +89,13 @@ Index trtrs(Client& client, Uplo uplo, Diag diag, In<T> a, Matrix<T> b) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
-#define HYLA_INSTANTIATE(T)                                          \
-  template void gemm(Client&, T, In<T>, In<T>, T, Matrix<T>);        \
-  template void symm(Client&, Uplo, T, In<T>, In<T>, T, Matrix<T>);  \
-  template void syrk(Client&, Uplo, T, In<T>, T, Matrix<T>);         \
-  template void syr2k(Client&, Uplo, T, In<T>, In<T>, T, Matrix<T>); \
-  template void trmm(Client&, Uplo, Diag, T, In<T>, Matrix<T>);      \
-  template void trsm(Client&, Uplo, Diag, T, In<T>, Matrix<T>);      \
+#define HYLA_INSTANTIATE(T)                                                    \
+  template void gemm(Client&, T, In<T>, In<T>, T, Matrix<T>);                  \
+  template void symm(Client&, Symmetry, Uplo, T, In<T>, In<T>, T, Matrix<T>);  \
+  template void syrk(Client&, Symmetry, Uplo, T, In<T>, T, Matrix<T>);         \
+  template void syr2k(Client&, Symmetry, Uplo, T, In<T>, In<T>, T, Matrix<T>); \
+  template void trmm(Client&, Uplo, Diag, T, In<T>, Matrix<T>);                \
+  template void trsm(Client&, Uplo, Diag, T, In<T>, Matrix<T>);                \
   template Index trtrs(Client&, Uplo, Diag, In<T>, Matrix<T>);
 // NOLINTEND(bugprone-macro-parentheses)
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)

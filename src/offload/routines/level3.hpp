@@ -15,17 +15,19 @@ namespace hyla::offload {
 template <typename T>
 void gemm(Client& client, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c);
 
-/// C = alpha A B + beta C, with A symmetric
+/// C = alpha A B + beta C, with A symmetric or Hermitian
 template <typename T>
-void symm(Client& client, Uplo uplo, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c);
+void symm(Client& client, Symmetry symmetry, Uplo uplo, T alpha, In<T> a, In<T> b, T beta,
+          Matrix<T> c);
 
-/// C = alpha A Aᵀ + beta C
+/// C = alpha A Aᵀ + beta C, or alpha A Aᴴ + beta C with real scalars
 template <typename T>
-void syrk(Client& client, Uplo uplo, T alpha, In<T> a, T beta, Matrix<T> c);
+void syrk(Client& client, Symmetry symmetry, Uplo uplo, T alpha, In<T> a, T beta, Matrix<T> c);
 
-/// C = alpha (A Bᵀ + B Aᵀ) + beta C
+/// C = alpha (A Bᵀ + B Aᵀ) + beta C, or alpha A Bᴴ + conj(alpha) B Aᴴ + beta C with a real beta
 template <typename T>
-void syr2k(Client& client, Uplo uplo, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c);
+void syr2k(Client& client, Symmetry symmetry, Uplo uplo, T alpha, In<T> a, In<T> b, T beta,
+           Matrix<T> c);
 
 /// B = alpha A B, with A triangular
 template <typename T>

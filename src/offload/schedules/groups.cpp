@@ -115,7 +115,8 @@ Index run_groups(Pipeline& pipeline, const Operands<T>& all, Fill fill, bool rea
     const Operands<T> part = all.part(first, std::min(group, count - first));
     WholeSchedule whole(pipeline);
     const Operands<T> on_device{
-        a.upload(pipeline, part.a), b.upload(pipeline, part.b),
+        a.upload(pipeline, part.a).conj_if(all.a.conjugated),
+        b.upload(pipeline, part.b).conj_if(all.b.conjugated),
         reads_output ? out.upload(pipeline, part.out) : out.on_device(part.out),
         info.on_device(infos(part)).data};
     whole.compute([&on_gpu, on_device](runtime::Gpu& gpu) { on_gpu(gpu.queue, on_device); });

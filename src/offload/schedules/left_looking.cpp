@@ -155,7 +155,7 @@ void LeftLooking<T>::factor_panel(Pipeline& pipeline, const Slab& slab, Index co
   }
 }
 
-// Lᵢⱼ = (Aᵢⱼ − Σ Lᵢₖ Lⱼₖᵀ) Lⱼⱼ⁻ᵀ, or the factor of that difference on the diagonal
+// Lᵢⱼ = (Aᵢⱼ − Σ Lᵢₖ Lⱼₖᴴ) Lⱼⱼ⁻ᴴ, or the factor of that difference on the diagonal
 template <typename T>
 void LeftLooking<T>::finish_on_cpu(const Patch& part) {
   if (const Index info = info_at(part.col); info != 0 && info <= std::max(part.row, part.col)) {
@@ -164,14 +164,15 @@ void LeftLooking<T>::finish_on_cpu(const Patch& part) {
   const Matrix<T> block = part.of(a_);
   const Matrix<const T> left = a_.block(part.row, 0, part.rows, part.col);
   if (part.fill == Fill::lower) {
-    host::syrk(Uplo::lower, T{-1}, left, T{1}, block);
+    host::syrk(Symmetry::hermitian, Uplo::lower, T{-1}, left, T{1}, block);
     if (const Index bad = host::potrf(block); bad != 0) {
       infos_[part.col / width_] = static_cast<int>(part.col + bad);
     }
   } else {
     const Matrix<const T> above = a_.row_range(part.col, part.cols);
-    host::gemm(T{-1}, left, above.col_range(0, part.col).t(), T{1}, block);
-    host::trsm(Uplo::lower, Diag::non_unit, T{1}, above.col_range(part.col, part.cols), block.t());
+    host::gemm(T{-1}, left, above.col_range(0, part.col).h(), T{1}, block);
+    host::trsm(Uplo::lower, Diag::non_unit, T{1}, above.col_range(part.col, part.cols).conj(),
+               block.t());
   }
 }
 

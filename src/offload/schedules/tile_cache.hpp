@@ -21,7 +21,7 @@ class TileCache {
 
   template <typename T>
   Matrix<const T> read(Matrix<const T> host, Fill fill = Fill::full) {
-    return write(host, fill, true);
+    return write(host, fill, true).conj_if(host.conjugated);
   }
 
   /// A tile that will be stored. It must be asked for by each computation until then.

@@ -5,6 +5,7 @@
 #include "blas/derived.hpp"
 #include "blas/level3.hpp"
 #include "host/blas.hpp"
+#include "kernels/elementwise/elementwise.hpp"
 #include "runtime/timeline.hpp"
 
 namespace hyla::offload {
@@ -66,54 +67,86 @@ void TileSchedule<T>::gemm_on_gpu(T alpha, In<T> a, In<T> b, T beta, Matrix<T> c
 }
 
 template <typename T>
-void TileSchedule<T>::multiply(T alpha, const std::vector<Product>& sum, T beta, Matrix<T> c,
-                               Fill fill) {
+void TileSchedule<T>::multiply(const std::vector<Product>& sum, T beta, Matrix<T> c, Fill fill,
+                               Symmetry symmetry,
+                               const std::function<void(const Patch&)>& redo_triangle) {
   const Range all{0, sum[0].left.cols};
   const auto redo = [=](const Patch& part) {
-    const Matrix<const T> first = left_block(sum[0].left, part, all);
-    if (part.fill == Fill::full) {
-      T scale = beta;
-      for (const auto& [a, b] : sum) {
-        gemm_on_cpu(alpha, a, b, std::exchange(scale, 1), c, part, all);
-      }
-    } else if (sum.size() == 1) {
-      host::syrk(Uplo::lower, alpha, first, beta, part.of(c));
-    } else {
-      host::syr2k(Uplo::lower, alpha, first, left_block(sum[1].left, part, all), beta, part.of(c));
+    if (part.fill != Fill::full) {
+      return redo_triangle(part);
+    }
+    T scale = beta;
+    for (const auto& [alpha, a, b] : sum) {
+      gemm_on_cpu(alpha, a, b, std::exchange(scale, 1), c, part, all);
     }
   };
   for (const Patch& tile : plan_.sweep(fill)) {
     T scale = beta;
     for (const Range k : plan_.slices(all)) {
-      for (const auto& [a, b] : sum) {
+      for (const auto& [alpha, a, b] : sum) {
         const Matrix<T> result = cache_.write(tile.of(c), tile.fill, beta != 0);
         const Matrix<const T> left = cache_.read(left_block(a, tile, k));
         const Matrix<const T> right = cache_.read(right_block(b, tile, k));
         gemm_on_gpu(alpha, left, right, std::exchange(scale, 1), result, tile.fill);
       }
     }
+    if (is_hermitian<T>(symmetry) && tile.fill != Fill::full) {
+      const Matrix<T> result = cache_.write(tile.of(c), tile.fill, true);
+      pipeline_.compute([=](runtime::Gpu& gpu) { kernels::make_diagonal_real(gpu.queue, result); });
+    }
     cache_.store(c, tile, {.redo = redo, .overwrites = beta == 0});
   }
 }
 
 template <typename T>
-void TileSchedule<T>::symm(T alpha, In<T> a, In<T> b, T beta, Matrix<T> c) {
+void TileSchedule<T>::gemm(T alpha, In<T> a, In<T> b, T beta, Matrix<T> c) {
+  multiply({{alpha, a, b}}, beta, c, Fill::full);
+}
+
+template <typename T>
+void TileSchedule<T>::rank_update(Symmetry symmetry, Uplo uplo, T alpha, In<T> a, In<T> b, T beta,
+                                  Matrix<T> c) {
+  const bool hermitian = is_hermitian<T>(symmetry);
+  if (uplo == Uplo::upper) {  // the transpose of the equation
+    a = a.conj_if(hermitian);
+    b = b.conj_if(hermitian);
+    alpha = conj_if(hermitian, alpha);
+    c = c.t();
+  }
+  const auto rows = [](In<T> x, const Patch& part) { return x.row_range(part.row, part.rows); };
+  if (b.empty()) {
+    multiply({{alpha, a, mirror(symmetry, a)}}, beta, c, Fill::lower, symmetry,
+             [=](const Patch& part) {
+               host::syrk(symmetry, Uplo::lower, alpha, rows(a, part), beta, part.of(c));
+             });
+    return;
+  }
+  multiply({{alpha, a, mirror(symmetry, b)}, {conj_if(hermitian, alpha), b, mirror(symmetry, a)}},
+           beta, c, Fill::lower, symmetry, [=](const Patch& part) {
+             host::syr2k(symmetry, Uplo::lower, alpha, rows(a, part), rows(b, part), beta,
+                         part.of(c));
+           });
+}
+
+template <typename T>
+void TileSchedule<T>::symm(Symmetry symmetry, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c) {
+  const Matrix<const T> upper = mirror(symmetry, a);
   const auto redo = [=](const Patch& part) {
-    host::symm(Uplo::lower, alpha, diagonal_block(a, part), part.of(b), beta, part.of(c));
+    host::symm(symmetry, Uplo::lower, alpha, diagonal_block(a, part), part.of(b), beta, part.of(c));
     gemm_on_cpu(alpha, a, b, T{1}, c, part, beside_diagonal(Uplo::lower, part, a.rows));
-    gemm_on_cpu(alpha, a.t(), b, T{1}, c, part, beside_diagonal(Uplo::upper, part, a.rows));
+    gemm_on_cpu(alpha, upper, b, T{1}, c, part, beside_diagonal(Uplo::upper, part, a.rows));
   };
   for (const Patch& tile : plan_.sweep(Fill::full)) {
     for (const Range k : plan_.slices({0, a.cols})) {
-      const T scale = k.first == 0 ? beta : 1;
+      const T scale = k.first == 0 ? beta : T{1};
       const bool on_diagonal = k.first == tile.row;
       const Matrix<T> result = cache_.write(tile.of(c), Fill::full, beta != 0);
-      const Matrix<const T> left = cache_.read(left_block(k.first <= tile.row ? a : a.t(), tile, k),
+      const Matrix<const T> left = cache_.read(left_block(k.first <= tile.row ? a : upper, tile, k),
                                                on_diagonal ? Fill::lower : Fill::full);
       const Matrix<const T> right = cache_.read(right_block(b, tile, k));
       if (on_diagonal) {
         update(pipeline_, "symm", [=](runtime::Queue& queue) {
-          blas::symm(queue, Uplo::lower, alpha, left, right, scale, result);
+          blas::symm(queue, symmetry, Uplo::lower, alpha, left, right, scale, result);
         });
       } else {
         gemm_on_gpu(alpha, left, right, scale, result);
@@ -177,7 +210,7 @@ template <typename T>
 void TileSchedule<T>::potrs(In<T> factor, Matrix<T> b, In<T> factor_on_gpu) {
   trsm(Uplo::lower, Diag::non_unit, 1, factor, b, factor_on_gpu);
   pipeline_.await(pipeline_.mark());  // the second solve changes tiles that the first is delivering
-  trsm(Uplo::upper, Diag::non_unit, 1, factor.t(), b, factor_on_gpu.t());
+  trsm(Uplo::upper, Diag::non_unit, 1, factor.h(), b, factor_on_gpu.h());
 }
 
 #define HYLA_INSTANTIATE(T) template class TileSchedule<T>;

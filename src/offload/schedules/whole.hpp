@@ -35,9 +35,11 @@ class WholeSchedule {
   }
 
   template <typename T>
-  Matrix<std::remove_const_t<T>> upload(Matrix<T> host, Fill fill = Fill::full) {
-    const auto device = room_for(host);
-    pipeline_.upload(host, all_of(host, fill), device);
+  Matrix<T> upload(Matrix<T> host, Fill fill = Fill::full) {
+    const auto room = room_for(host);
+    pipeline_.upload(host, all_of(host, fill), room);
+    Matrix<T> device = room;
+    device.conjugated = host.conjugated;
     return device;
   }
 

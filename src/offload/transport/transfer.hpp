@@ -7,8 +7,8 @@
 namespace hyla::offload {
 
 // Both sides are single matrices of the same shape and layout, and not empty. Each call first waits
-// for the client's queue, and returns when the copy is complete. T is float, double or int. A
-// failure throws GpuError, and may leave the destination partly written.
+// for the client's queue, and returns when the copy is complete. T may also be int. Entries
+// move as they are stored. A failure throws GpuError, and may leave the destination partly written.
 
 template <typename T>
 void upload(Client& client, In<T> host, Matrix<T> device);

@@ -5,6 +5,10 @@
 // fastest. That is the layout wgmma and ldmatrix read without bank conflicts, so a slab goes to
 // shared memory as one contiguous copy whatever the operand's own layout and alignment were. A slab
 // of BF16 parts has been lifted by a power of two, and ends in a trailer that says by which.
+//
+// A complex product is split as the real one of twice the rows and twice the depth (the 1m method).
+// Each a + bi of the left operand becomes the block [a −b; b a], and of the right one the row [a
+// b]. Rows of slabs, and of the guard's bands, are those real rows.
 #pragma once
 
 #include <cstdint>
@@ -138,9 +142,9 @@ __device__ __forceinline__ float row_unit(std::uint32_t largest) {
   return __uint_as_float((max(largest >> mantissa_bits, 15U) - 14) << mantissa_bits);
 }
 
-/// Undoes the scaling, and runs the epilogue on the warp tile at (row, col).
-template <typename Format, typename Accumulator>
-__device__ __forceinline__ void finish(Accumulator& sum, const Product<float>& p,
+/// Undoes the scaling, and runs the epilogue on the warp tile at (row, col) of the real product.
+template <typename Format, typename Accumulator, typename T>
+__device__ __forceinline__ void finish(Accumulator& sum, const Product<T>& p,
                                        const Operands& operands, Index row, Index col) {
   if constexpr (Format::scaled) {
     const int lane = static_cast<int>(threadIdx.x) % warp_size;
@@ -157,7 +161,12 @@ __device__ __forceinline__ void finish(Accumulator& sum, const Product<float>& p
       }
     }
   }
-  store_tile(sum, p, 0, row, col);
+  if constexpr (ComplexNumber<T>) {
+    PairedAccumulator pairs(sum);
+    store_tile(pairs, p, 0, row / 2, col);
+  } else {
+    store_tile(sum, p, 0, row, col);
+  }
 }
 
 }  // namespace hyla::kernels::split

@@ -34,13 +34,15 @@ struct HopperTiling {
   int stages;
 };
 
-template <typename SplitFormat, HopperTiling Shape>
+template <typename T, typename SplitFormat, HopperTiling Shape>
 struct Hopper {
+  using Value = T;
   using Format = SplitFormat;
   static constexpr int slabs = Shape.slabs;
   static constexpr int cluster = Shape.cluster;
   static constexpr int stages = Shape.stages;
   static constexpr int rows = slabs * slab_rows;
+  static constexpr int rows_of_c = rows / components<T>;
   static constexpr int threads = warpgroup + consumers;
 
   struct Stage {
@@ -54,12 +56,13 @@ struct Hopper {
   };
 };
 
-/// Calls visit(row, col) for those of this block's tiles that the guard allows.
+/// Calls visit(row, col) for those of this block's tiles of the real product that the guard allows.
 template <typename Config, typename Visit>
 __device__ __forceinline__ void for_each_tile(const TileMap& map, const Guard& guard, Visit visit) {
   const bool ordinary = *guard.unusual == 0;
   for (int id = blockIdx.x / Config::cluster; id < map.size(); id += gridDim.x / Config::cluster) {
-    const auto [row, col] = map[id];
+    const auto [row_of_c, col] = map[id];
+    const Index row = row_of_c * components<typename Config::Value>;
     if (ordinary || guard.allows_tile(row, col)) {
       visit(row, col + blockIdx.x % Config::cluster * slab_rows);
     }
@@ -101,8 +104,8 @@ __device__ __forceinline__ void release(ptx::Barrier& empty, int lane) {
   }
 }
 
-template <typename Config>
-__device__ __forceinline__ void consume(typename Config::Shared& shared, const Product<float>& p,
+template <typename Config, typename T>
+__device__ __forceinline__ void consume(typename Config::Shared& shared, const Product<T>& p,
                                         const Operands& operands, const TileMap& map) {
   using Format = typename Config::Format;
   const int thread = static_cast<int>(threadIdx.x) - warpgroup;
@@ -113,7 +116,7 @@ __device__ __forceinline__ void consume(typename Config::Shared& shared, const P
   RingPosition<Config::stages> at;
   for_each_tile<Config>(map, operands.guard, [&](Index row, Index col) {
     if (p.beta != 0) {
-      prefetch_tile<Config::rows, slab_rows>(p.c, row, col, thread, consumers);
+      prefetch_tile<Config::rows_of_c, slab_rows>(p.c, row / components<T>, col, thread, consumers);
     }
     MmaAccumulator<float, Config::rows, 16> sum;
     float partial[16][4] = {};
@@ -143,7 +146,7 @@ __device__ __forceinline__ void consume(typename Config::Shared& shared, const P
 
 template <typename Config>
 __global__ void __launch_bounds__(Config::threads, 1)
-    hopper_kernel(Product<float> p, Operands operands, TileMap map) {
+    hopper_kernel(Product<typename Config::Value> p, Operands operands, TileMap map) {
   auto& shared = *ptx::shared_memory<typename Config::Shared>();
   if (threadIdx.x < Config::stages) {
     shared.full[threadIdx.x].init(1);
@@ -168,8 +171,9 @@ __global__ void __launch_bounds__(Config::threads, 1)
 }
 
 template <typename Config>
-void hopper_main_loop(runtime::Queue& queue, const Product<float>& p, const Operands& operands) {
-  const TileMap map(p.c.rows, p.c.cols, p.fill, Config::rows, Config::cluster * slab_rows);
+void hopper_main_loop(runtime::Queue& queue, const Product<typename Config::Value>& p,
+                      const Operands& operands) {
+  const TileMap map(p.c.rows, p.c.cols, p.fill, Config::rows_of_c, Config::cluster * slab_rows);
   const int resident = queue.device.multiprocessors / Config::cluster;
   const int clusters = queue.yielding ? map.size() : std::min(map.size(), resident);
   const runtime::Launch shape{.grid = static_cast<unsigned>(clusters * Config::cluster),
@@ -180,18 +184,18 @@ void hopper_main_loop(runtime::Queue& queue, const Product<float>& p, const Oper
   runtime::launch<hopper_kernel<Config>>(queue, shape, p, operands, map);
 }
 
-template <typename Format, HopperTiling Shape>
-GemmVariant<float> hopper(double efficiency) {
-  using Config = Hopper<Format, Shape>;
+template <typename T, typename Format, HopperTiling Shape>
+GemmVariant<T> hopper(double efficiency) {
+  using Config = Hopper<T, Format, Shape>;
   using std::to_string;
   constexpr std::size_t shared = sizeof(typename Config::Shared);
-  return {.name = std::string("wgmma_") + Format::name + "_" + to_string(Config::rows) +
+  return {.name = std::string("wgmma_") + Format::name + "_" + to_string(Config::rows_of_c) +
                   "x128_cluster" + to_string(Shape.cluster) + "_stages" + to_string(Shape.stages),
           .arithmetic = Format::arithmetic,
           .presplit = Presplit::both,
-          .rows = Config::rows,
+          .rows = Config::rows_of_c,
           .cols = slab_rows,
-          .depth = slab_depth,
+          .depth = slab_depth / components<T>,
           .warps = Config::threads / warp_size,
           .blocks = 1,
           .efficiency = efficiency,
@@ -200,7 +204,7 @@ GemmVariant<float> hopper(double efficiency) {
                 return device.arch == 90 && runtime::loads<hopper_kernel<Config>>();
               },
           .resources = resources_of<hopper_kernel<Config>, Config::threads, shared>,
-          .launch = launch<Format, hopper_main_loop<Config>, Presplit::both>};
+          .launch = launch<T, Format, hopper_main_loop<Config>, Presplit::both>};
 }
 
 }  // namespace hyla::kernels::split

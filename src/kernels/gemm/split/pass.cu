@@ -1,4 +1,5 @@
-// The split pass, which also absorbs transposition and alignment and finds the values' reach.
+// The split pass, which also absorbs transposition, conjugation and alignment, and finds the
+// values' reach.
 //
 // A thread owns one row of a slab's core matrix: eight values along k in, 16 bytes a part out.
 #include "kernels/gemm/split/pass.cuh"
@@ -28,27 +29,30 @@ constexpr int lowest_scaled_reach = reach_bias - 99;
 constexpr int highest_scaled_reach = reach_bias + 80;
 
 /// An operand to split. Its rows are padded with zeros to `down` slabs.
+template <typename T>
 struct Source {
-  Matrix<const float> values;
+  Matrix<const T> values;
   Index down;
   Operand target;
+  bool is_left;
 };
 
 /// blockIdx.y picks one, so that a single launch serves both.
+template <typename T>
 struct Sources {
-  Source first;
-  Source second;
+  Source<T> first;
+  Source<T> second;
 };
 
 /// This thread's place, when its block takes `Slabs` slabs along k. Lanes, and then blocks, follow
 /// the operand's contiguous direction.
-template <int Slabs>
+template <typename T, int Slabs>
 struct Place {
-  __device__ Place(const Sources& sources, const Operands& operands)
-      : Place(blockIdx.y == 0 ? Source(sources.first) : Source(sources.second), operands) {}
+  __device__ Place(const Sources<T>& sources, const Operands& operands)
+      : Place(blockIdx.y == 0 ? Source<T>(sources.first) : Source<T>(sources.second), operands) {}
 
-  __device__ Place(const Source& from, const Operands& operands)
-      : source(from.values), target(from.target) {
+  __device__ Place(const Source<T>& from, const Operands& operands)
+      : source(from.values), target(from.target), is_left(from.is_left) {
     const unsigned thread = threadIdx.x;
     const auto down = static_cast<unsigned>(from.down);
     const unsigned deep = ceil_div(operands.slabs_deep, Slabs);
@@ -63,27 +67,46 @@ struct Place {
   /// This thread's values in a slab, with zeros outside the operand.
   __device__ __forceinline__ void load(float* x, int slab) const {
     const Index k = Index{slab} * slab_depth + group * core;
-    const float* const first = source.data + row * source.row_step + k * source.col_step;
-    const int present = row < source.rows ? clamp_to_int(source.cols - k) : 0;
-    using Four = Run<float, 4>;
-    if (source.col_step == 1 && present >= core &&
-        reinterpret_cast<std::uintptr_t>(first) % sizeof(Four) == 0) {
-      const Four halves[2] = {reinterpret_cast<const Four*>(first)[0],
-                              reinterpret_cast<const Four*>(first)[1]};
+    if constexpr (ComplexNumber<T>) {
+      T entries[core / 2];
+      read(entries, is_left ? row / 2 : row, k / 2);
+      const bool second_row = is_left && row % 2 == 1;
 #pragma unroll
-      for (int i = 0; i < core; ++i) {
-        x[i] = halves[i / 4].values[i % 4];
+      for (int i = 0; i < core / 2; ++i) {
+        const T z = conj_if(source.conjugated, entries[i]);
+        x[2 * i] = second_row ? z.im : z.re;
+        x[2 * i + 1] = second_row ? z.re : is_left ? -z.im : z.im;
+      }
+    } else {
+      read(x, row, k);
+    }
+  }
+
+  /// The entries from (i, k) on that make up a row of a core matrix.
+  __device__ __forceinline__ void read(T* entries, Index i, Index k) const {
+    constexpr int count = core / components<T>;
+    const T* const first = source.data + i * source.row_step + k * source.col_step;
+    const int present = i < source.rows ? clamp_to_int(source.cols - k) : 0;
+    using Half = Run<T, count / 2>;
+    if (source.col_step == 1 && present >= count &&
+        reinterpret_cast<std::uintptr_t>(first) % sizeof(Half) == 0) {
+      const Half halves[2] = {reinterpret_cast<const Half*>(first)[0],
+                              reinterpret_cast<const Half*>(first)[1]};
+#pragma unroll
+      for (int e = 0; e < count; ++e) {
+        entries[e] = halves[e / (count / 2)].values[e % (count / 2)];
       }
       return;
     }
 #pragma unroll
-    for (int i = 0; i < core; ++i) {
-      x[i] = i < present ? first[i * source.col_step] : 0;
+    for (int e = 0; e < count; ++e) {
+      entries[e] = e < present ? load_whole(first + e * source.col_step) : T{0};
     }
   }
 
-  Matrix<const float> source;
+  Matrix<const T> source;
   Operand target;
+  bool is_left;
   bool idle;
   Index row;
   int group;
@@ -93,8 +116,9 @@ struct Place {
 constexpr int measured_slabs = 8;
 constexpr int split_slabs = 2;
 
-__global__ void __launch_bounds__(threads) measure_rows(Sources sources, Operands operands) {
-  const Place<measured_slabs> place(sources, operands);
+template <typename T>
+__global__ void __launch_bounds__(threads) measure_rows(Sources<T> sources, Operands operands) {
+  const Place<T, measured_slabs> place(sources, operands);
   if (place.idle) {
     return;
   }
@@ -151,9 +175,9 @@ __device__ float lift_block(Values& x, const Guard& guard, int* band) {
   return power_of_two(-lift_of(reach));
 }
 
-template <typename Format>
-__global__ void __launch_bounds__(threads) split_values(Sources sources, Operands operands) {
-  const Place<split_slabs> place(sources, operands);
+template <typename Format, typename T>
+__global__ void __launch_bounds__(threads) split_values(Sources<T> sources, Operands operands) {
+  const Place<T, split_slabs> place(sources, operands);
   ptx::wait_for_earlier_kernels();
   if (place.idle) {
     return;
@@ -195,19 +219,20 @@ __global__ void __launch_bounds__(threads) split_values(Sources sources, Operand
 }
 
 /// A panel's workspace: the guard's flag and reaches, the row maxima, then the slabs. When both
-/// operands are to be split and one is the top of the other, as in syrk, the taller serves as both.
-template <typename Format>
+/// operands are real and to be split, and one is the top of the other, as in syrk, the taller
+/// serves as both.
+template <typename Format, typename T>
 class Layout {
  public:
-  Layout(const Product<float>& p, Presplit presplit)
+  Layout(const Product<T>& p, Presplit presplit)
       : p_(p),
         band_bits_(presplit == Presplit::both ? cluster_band_bits : block_band_bits),
-        deep_(ceil_div(p.depth(), slab_depth)),
-        shared_(presplit == Presplit::both && p.left.data == p.right.data &&
+        deep_(ceil_div(p.depth() * components<T>, slab_depth)),
+        shared_(!ComplexNumber<T> && presplit == Presplit::both && p.left.data == p.right.data &&
                 p.left.row_step == p.right.row_step && p.left.col_step == p.right.col_step),
         left_(shared_ && p.right.rows > p.left.rows ? p.right : p.left),
-        left_down_(presplit == Presplit::right ? 0 : slabs_down(left_)),
-        right_down_(presplit == Presplit::left || shared_ ? 0 : slabs_down(p.right)) {}
+        left_down_(presplit == Presplit::right ? 0 : slabs_down(left_rows())),
+        right_down_(presplit == Presplit::left || shared_ ? 0 : slabs_down(p.right.rows)) {}
 
   [[nodiscard]] std::size_t header_bytes() const {
     const Index rows = Format::scaled ? (left_down_ + right_down_) * slab_rows : 0;
@@ -225,20 +250,21 @@ class Layout {
     if (!shared_) {
       right.slabs =
           right_down_ > 0 ? left.slabs + left_down_ * deep_ * slab_bytes<Format> : nullptr;
-      right.reaches += bands(left_);
+      right.reaches += bands(left_rows());
       right.largest += Format::scaled ? left_down_ * slab_rows : 0;
     }
     left.slabs = left_down_ > 0 ? left.slabs : nullptr;
-    const auto depth_bits = static_cast<int>(std::bit_width<std::uint64_t>(p_.depth() - 1));
+    const auto depth_bits =
+        static_cast<int>(std::bit_width<std::uint64_t>(p_.depth() * components<T> - 1));
     return {left,
             right,
             static_cast<int>(deep_),
             {unusual, left.reaches, right.reaches, band_bits_, depth_bits}};
   }
 
-  [[nodiscard]] Sources sources(const Operands& operands) const {
-    const Source right{p_.right, right_down_, operands.right};
-    return {left_down_ > 0 ? Source{left_, left_down_, operands.left} : right, right};
+  [[nodiscard]] Sources<T> sources(const Operands& operands) const {
+    const Source<T> right{p_.right, right_down_, operands.right, false};
+    return {left_down_ > 0 ? Source<T>{left_, left_down_, operands.left, true} : right, right};
   }
 
   [[nodiscard]] dim3 grid(int slabs_per_block) const {
@@ -247,39 +273,38 @@ class Layout {
   }
 
  private:
-  [[nodiscard]] Index bands(const Matrix<const float>& a) const {
-    return ceil_div(a.rows, 1 << band_bits_);
-  }
-  [[nodiscard]] Index slabs_down(const Matrix<const float>& a) const {
-    return (bands(a) << band_bits_) / slab_rows;
+  [[nodiscard]] Index left_rows() const { return left_.rows * components<T>; }
+  [[nodiscard]] Index bands(Index rows) const { return ceil_div(rows, 1 << band_bits_); }
+  [[nodiscard]] Index slabs_down(Index rows) const {
+    return (bands(rows) << band_bits_) / slab_rows;
   }
   [[nodiscard]] std::size_t guard_bytes() const {
-    return round_up((1 + bands(left_) + bands(p_.right)) * sizeof(int), 256);
+    return round_up((1 + bands(left_rows()) + bands(p_.right.rows)) * sizeof(int), 256);
   }
 
-  const Product<float>& p_;
+  const Product<T>& p_;
   int band_bits_;
   Index deep_;
   bool shared_;
-  Matrix<const float> left_;
+  Matrix<const T> left_;
   Index left_down_;  // slabs, or 0 for an operand that has none of its own
   Index right_down_;
 };
 
 /// Halves the product until its split fits the bound: along k while that leaves deep panels, and
 /// always for a triangle, whose other halves would not be triangles.
-template <typename Format, typename Visit>
-void for_each_panel(const Product<float>& p, Presplit presplit, const Visit& visit) {
+template <typename Format, typename T, typename Visit>
+void for_each_panel(const Product<T>& p, Presplit presplit, const Visit& visit) {
   const Index rows = presplit == Presplit::right ? 0 : p.c.rows;
   const Index longest = std::max(rows, presplit == Presplit::left ? 0 : p.c.cols);
   const bool along_k = p.fill != Fill::full || p.depth() >= std::min<Index>(longest, 4096);
-  if (Layout<Format>(p, presplit).bytes() <= most_workspace ||
+  if (Layout<Format, T>(p, presplit).bytes() <= most_workspace ||
       (along_k && p.depth() <= slab_depth)) {
     visit(p);
     return;
   }
-  Product<float> first = p;
-  Product<float> second = p;
+  Product<T> first = p;
+  Product<T> second = p;
   if (along_k) {
     const Index half = round_up(ceil_div(p.depth(), 2), slab_depth);
     first.left.cols = first.right.cols = half;
@@ -300,21 +325,22 @@ void for_each_panel(const Product<float>& p, Presplit presplit, const Visit& vis
   for_each_panel<Format>(second, presplit, visit);
 }
 
-const GemmVariant<float>& ieee_variant(const runtime::Device& device) {
-  const auto variants = gemm_variants<float>();
-  return *std::find_if(variants.begin(), variants.end(), [&](const GemmVariant<float>& variant) {
+template <typename T>
+const GemmVariant<T>& ieee_variant(const runtime::Device& device) {
+  const auto variants = gemm_variants<T>();
+  return *std::find_if(variants.begin(), variants.end(), [&](const GemmVariant<T>& variant) {
     return !variant.splits() && variant.runs_on(device);
   });
 }
 
 }  // namespace
 
-template <typename Format>
-bool multiply(runtime::Queue& queue, const Product<float>& product, MainLoop main_loop,
+template <typename Format, typename T>
+bool multiply(runtime::Queue& queue, const Product<T>& product, MainLoop<T> main_loop,
               Presplit presplit) {
   std::size_t bytes = 0;
-  for_each_panel<Format>(product, presplit, [&](const Product<float>& panel) {
-    bytes = std::max(bytes, Layout<Format>(panel, presplit).bytes());
+  for_each_panel<Format>(product, presplit, [&](const Product<T>& panel) {
+    bytes = std::max(bytes, Layout<Format, T>(panel, presplit).bytes());
   });
   if (bytes > most_workspace) {
     return false;
@@ -323,26 +349,29 @@ bool multiply(runtime::Queue& queue, const Product<float>& product, MainLoop mai
   if (!scratch) {
     return false;
   }
-  for_each_panel<Format>(product, presplit, [&](Product<float> panel) {
-    const Layout<Format> layout(panel, presplit);
+  for_each_panel<Format>(product, presplit, [&](Product<T> panel) {
+    const Layout<Format, T> layout(panel, presplit);
     const Operands operands = layout.in(scratch);
-    const Sources sources = layout.sources(operands);
+    const Sources<T> sources = layout.sources(operands);
     runtime::zero(queue.stream(), scratch.as<void>(), layout.header_bytes());
     if constexpr (Format::scaled) {
-      runtime::launch<measure_rows>(queue, {layout.grid(measured_slabs), threads}, sources,
-                                    operands);
+      runtime::launch<measure_rows<T>>(queue, {layout.grid(measured_slabs), threads}, sources,
+                                       operands);
     }
-    runtime::launch<split_values<Format>>(
+    runtime::launch<split_values<Format, T>>(
         queue, {layout.grid(split_slabs), threads, sizeof(WarpReaches), /*early=*/Format::scaled},
         sources, operands);
     main_loop(queue, panel, operands);
     panel.guard = operands.guard;
-    ieee_variant(queue.device).launch(queue, panel, {});
+    ieee_variant<T>(queue.device).launch(queue, panel, {});
   });
   return true;
 }
 
-template bool multiply<Bf16x3>(runtime::Queue&, const Product<float>&, MainLoop, Presplit);
-template bool multiply<Fp16x2>(runtime::Queue&, const Product<float>&, MainLoop, Presplit);
+#define HYLA_INSTANTIATE(T)                                                                  \
+  template bool multiply<Bf16x3>(runtime::Queue&, const Product<T>&, MainLoop<T>, Presplit); \
+  template bool multiply<Fp16x2>(runtime::Queue&, const Product<T>&, MainLoop<T>, Presplit);
+HYLA_INSTANTIATE(float)
+HYLA_INSTANTIATE(Complex<float>)
 
 }  // namespace hyla::kernels::split

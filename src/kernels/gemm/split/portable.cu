@@ -94,11 +94,12 @@ __device__ __forceinline__ void multiply_stage(Accumulator& sum, const Stage<For
   }
 }
 
-template <typename Format>
+template <typename Format, typename T>
 __global__ void __launch_bounds__(threads, 1)
-    portable_kernel(Product<float> p, Operands operands, TileMap map) {
+    portable_kernel(Product<T> p, Operands operands, TileMap map) {
   auto* const stages = ptx::shared_memory<Stage<Format>>();
-  const TileMap::Corner tile = map[static_cast<int>(blockIdx.x)];
+  TileMap::Corner tile = map[static_cast<int>(blockIdx.x)];
+  tile.row *= components<T>;
   const int warp = static_cast<int>(threadIdx.x) / warp_size;
   const int warp_row = warp % warps_down * warp_rows;
   const int warp_col = warp / warps_down * warp_cols;
@@ -125,35 +126,40 @@ __global__ void __launch_bounds__(threads, 1)
   finish<Format>(sum, p, operands, tile.row + warp_row, tile.col + warp_col);
 }
 
-template <typename Format>
-void portable_main_loop(runtime::Queue& queue, const Product<float>& p, const Operands& operands) {
-  const TileMap map(p.c.rows, p.c.cols, p.fill, slab_rows, slab_rows);
-  runtime::launch<portable_kernel<Format>>(
+template <typename Format, typename T>
+void portable_main_loop(runtime::Queue& queue, const Product<T>& p, const Operands& operands) {
+  const TileMap map(p.c.rows, p.c.cols, p.fill, slab_rows / components<T>, slab_rows);
+  runtime::launch<portable_kernel<Format, T>>(
       queue, {dim3(map.size()), threads, sizeof(Stage<Format>[2]), /*early=*/true}, p, operands,
       map);
 }
 
-template <typename Format>
-GemmVariant<float> portable(double efficiency) {
+template <typename Format, typename T>
+GemmVariant<T> portable(double efficiency) {
   constexpr std::size_t shared = sizeof(Stage<Format>[2]);
-  return {.name = std::string("mma_") + Format::name + "_128x128",
+  return {.name = std::string("mma_") + Format::name + "_" +
+                  std::to_string(slab_rows / components<T>) + "x128",
           .arithmetic = Format::arithmetic,
           .presplit = Presplit::both,
-          .rows = slab_rows,
+          .rows = slab_rows / components<T>,
           .cols = slab_rows,
-          .depth = slab_depth,
+          .depth = slab_depth / components<T>,
           .warps = threads / warp_size,
           .blocks = 1,
           .efficiency = efficiency,
           .runs_on = [](const runtime::Device& device) { return device.arch >= 80; },
-          .resources = resources_of<portable_kernel<Format>, threads, shared>,
-          .launch = launch<Format, portable_main_loop<Format>, Presplit::both>};
+          .resources = resources_of<portable_kernel<Format, T>, threads, shared>,
+          .launch = launch<T, Format, portable_main_loop<Format, T>, Presplit::both>};
 }
 
 }  // namespace
 
-std::vector<GemmVariant<float>> portable_variants() {
-  return {portable<Bf16x3>(0.38), portable<Fp16x2>(0.32)};
+template <typename T>
+std::vector<GemmVariant<T>> portable_variants() {
+  return {portable<Bf16x3, T>(0.38), portable<Fp16x2, T>(0.32)};
 }
+
+template std::vector<GemmVariant<float>> portable_variants();
+template std::vector<GemmVariant<Complex<float>>> portable_variants();
 
 }  // namespace hyla::kernels::split

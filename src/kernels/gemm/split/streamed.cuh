@@ -274,7 +274,7 @@ GemmVariant<float> streamed(double efficiency) {
                 return device.arch == 90 && runtime::loads<streamed_kernel<Config>>();
               },
           .resources = resources_of<streamed_kernel<Config>, Config::threads, shared>,
-          .launch = launch<Bf16x3, streamed_main_loop<Width>, Narrow>};
+          .launch = launch<float, Bf16x3, streamed_main_loop<Width>, Narrow>};
 }
 
 }  // namespace hyla::kernels::split

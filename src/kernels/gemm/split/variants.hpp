@@ -8,8 +8,23 @@
 namespace hyla::kernels::split {
 
 /// wgmma fed by TMA, for sm_90a.
-std::vector<GemmVariant<float>> hopper_variants();
+template <typename T>
+std::vector<GemmVariant<T>> hopper_variants();
 /// mma.sync fed by cp.async, for sm_80 and later.
-std::vector<GemmVariant<float>> portable_variants();
+template <typename T>
+std::vector<GemmVariant<T>> portable_variants();
+
+/// A table of IEEE kernels, and then these.
+template <typename T>
+std::vector<GemmVariant<T>> after(std::vector<GemmVariant<T>> table) {
+  const auto append = [&](const std::vector<GemmVariant<T>>& more) {
+    table.insert(table.end(), more.begin(), more.end());
+  };
+  append(portable_variants<T>());
+#ifdef HYLA_HOPPER
+  append(hopper_variants<T>());
+#endif
+  return table;
+}
 
 }  // namespace hyla::kernels::split
