@@ -24,8 +24,10 @@ Dense<T>::Dense(Index rows, Index cols, T value)
     : rows_(rows), cols_(cols), values_(rows * cols, value) {}
 
 template <typename T>
-Dense<T>::Dense(Index rows, Index cols, const std::function<double(Index, Index)>& entry)
-    : Dense(tabulate<T>(rows, cols, entry)) {}
+Dense<T> Dense<T>::from_entries(Index rows, Index cols,
+                                const std::function<Wide<T>(Index, Index)>& entry) {
+  return tabulate<T>(rows, cols, entry);
+}
 
 template <typename T>
 Dense<T> Dense<T>::of(std::initializer_list<std::initializer_list<T>> rows) {
@@ -35,12 +37,19 @@ Dense<T> Dense<T>::of(std::initializer_list<std::initializer_list<T>> rows) {
 
 template <typename T>
 Dense<T> Dense<T>::identity(Index n, T scale) {
-  return tabulate<T>(n, n, [&](Index i, Index j) { return i == j ? scale : 0; });
+  return tabulate<T>(n, n, [&](Index i, Index j) { return i == j ? scale : T{}; });
 }
 
 template <typename T>
 Dense<T> Dense<T>::t() const {
   return tabulate<T>(cols_, rows_, [&](Index i, Index j) { return (*this)(j, i); });
+}
+
+template <typename T>
+Dense<T> Dense<T>::mirror(Symmetry symmetry) const {
+  return tabulate<T>(cols_, rows_, [&](Index i, Index j) {
+    return conj_if(is_hermitian<T>(symmetry), (*this)(j, i));
+  });
 }
 
 template <typename T>
@@ -59,15 +68,34 @@ Dense<T> Dense<T>::triangular(Uplo uplo, Diag diag) const {
 }
 
 template <typename T>
-Dense<T> Dense<T>::symmetric(Uplo uplo) const {
-  return tabulate<T>(rows_, cols_, [&](Index i, Index j) {
-    return covers(fill_of(uplo), i, j) ? (*this)(i, j) : (*this)(j, i);
+Dense<T> Dense<T>::whole(Uplo uplo, Symmetry symmetry) const {
+  const bool hermitian = is_hermitian<T>(symmetry);
+  return tabulate<T>(rows_, cols_, [&](Index i, Index j) -> T {
+    if (hermitian && i == j) {
+      return real_part((*this)(i, i));
+    }
+    return covers(fill_of(uplo), i, j) ? (*this)(i, j) : conj_if(hermitian, (*this)(j, i));
   });
 }
 
 template <typename T>
-Dense<double> Dense<T>::widened() const {
-  return tabulate<double>(rows_, cols_, [&](Index i, Index j) { return (*this)(i, j); });
+Dense<T> Dense<T>::stored(Uplo uplo, Symmetry symmetry) const {
+  Dense a = part(fill_of(uplo), number<T>(nan<double>, nan<double>));
+  for (Index i = 0; is_hermitian<T>(symmetry) && i < rows_; ++i) {
+    a(i, i) = number<T>(real_part(a(i, i)), nan<double>);
+  }
+  return a;
+}
+
+template <typename T>
+Dense<T> Dense<T>::times(Wide<T> factor) const {
+  return tabulate<T>(rows_, cols_,
+                     [&](Index i, Index j) { return scaled<Wide<T>>(factor, (*this)(i, j)); });
+}
+
+template <typename T>
+Dense<Wide<T>> Dense<T>::widened() const {
+  return tabulate<Wide<T>>(rows_, cols_, [&](Index i, Index j) { return (*this)(i, j); });
 }
 
 /// SplitMix64.
@@ -95,40 +123,49 @@ Layout Random::layout() {
           .tight = between(0, 2) == 0};
 }
 
-template <typename T>
-Dense<T> Random::matrix(Index rows, Index cols, double low, double high) {
-  return tabulate<T>(rows, cols, [&](Index, Index) { return uniform(low, high); });
+Layout Random::input_layout() {
+  Layout drawn = layout();
+  drawn.conjugated = coin();
+  return drawn;
 }
 
-// The eigenvalues of a random symmetric matrix of this kind lie within about 1.2 √n of zero.
+template <typename T>
+Dense<T> Random::matrix(Index rows, Index cols, double low, double high) {
+  return tabulate<T>(rows, cols, [&](Index, Index) { return entry<T>(low, high); });
+}
+
+// The eigenvalues of a random Hermitian matrix of this kind lie within about 1.2 √n of zero, or
+// 1.7 √n if it is complex.
 template <typename T>
 Dense<T> Random::positive_definite(Index n) {
-  Dense<T> a = matrix<T>(n, n).symmetric(Uplo::lower);
+  Dense<T> a = matrix<T>(n, n).whole(Uplo::lower);
   for (Index i = 0; i < n; ++i) {
-    a(i, i) = static_cast<T>(std::sqrt(n) * uniform(2.5, 3.5));
+    a(i, i) = number<T>(std::sqrt(n) * uniform(2.5, 3.5), 0);
   }
   return a;
 }
 
 template <typename T>
 Dense<T> Random::triangular(Index n, Uplo uplo, Diag diag) {
-  const double spread = 1 / std::sqrt(n + 1);
+  const double spread = 1 / std::sqrt(components<T> * n + 1);
+  const auto pivot = [&] {
+    const T direction = entry<T>();
+    return direction * static_cast<Real<T>>(uniform(1, 2) / std::abs(direction));
+  };
   Dense<T> a = matrix<T>(n, n, -spread, spread).part(fill_of(uplo), nan<T>);
   for (Index i = 0; i < n; ++i) {
-    a(i, i) = diag == Diag::unit ? nan<T> : static_cast<T>(pick({-1, 1}) * uniform(1, 2));
+    a(i, i) = diag == Diag::unit ? nan<T> : pivot();
   }
   return a;
 }
 
+#define HYLA_INSTANTIATE(T)                                       \
+  template class Dense<T>;                                        \
+  template Dense<T> Random::matrix(Index, Index, double, double); \
+  template Dense<T> Random::positive_definite(Index);             \
+  template Dense<T> Random::triangular(Index, Uplo, Diag);
+HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE)
 template class Dense<int>;
-template class Dense<float>;
-template class Dense<double>;
 template Dense<int> Random::matrix(Index, Index, double, double);
-template Dense<float> Random::matrix(Index, Index, double, double);
-template Dense<double> Random::matrix(Index, Index, double, double);
-template Dense<float> Random::positive_definite(Index);
-template Dense<double> Random::positive_definite(Index);
-template Dense<float> Random::triangular(Index, Uplo, Diag);
-template Dense<double> Random::triangular(Index, Uplo, Diag);
 
 }  // namespace hyla::test

@@ -3,7 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 
@@ -17,7 +19,9 @@ constexpr Index margin = 64;  // a multiple of 256 bytes in every type
 
 template <typename T>
 T guard() {
-  if constexpr (std::is_same_v<Real<T>, double>) {
+  if constexpr (ComplexNumber<T>) {
+    return {guard<Real<T>>(), guard<Real<T>>()};
+  } else if constexpr (std::is_same_v<T, double>) {
     return std::bit_cast<T>(std::uint64_t{0x7ff85a5a5a5a5a5a});
   } else {
     return std::bit_cast<T>(std::uint32_t{0x7fc5a5a5});
@@ -49,6 +53,7 @@ Guarded<T>::Guarded(Context& ctx, Placement placement, const Dense<T>* members, 
       rows_(members->rows()),
       cols_(members->cols()),
       transposed_(layout.transposed),
+      conjugated_(layout.conjugated),
       backwards_(backwards),
       ld_(std::max<Index>(transposed_ ? cols_ : rows_, 1) + layout.padding),
       count_(count),
@@ -82,11 +87,6 @@ Guarded<T> Guarded<T>::vectors(Context& ctx, Placement placement,
 }
 
 template <typename T>
-Matrix<T> Guarded<T>::layout_at(T* first) const {
-  return {first, rows_, cols_, transposed_ ? ld_ : 1, transposed_ ? 1 : ld_, stride_, count_};
-}
-
-template <typename T>
 Matrix<T> Guarded<T>::member(std::vector<T>& image, Index index) const {
   Matrix<T> a = layout_at(image.data() + first_).member(index);
   if (backwards_ && rows_ > 0) {
@@ -99,8 +99,9 @@ Matrix<T> Guarded<T>::member(std::vector<T>& image, Index index) const {
 template <typename T>
 void Guarded<T>::store(const Dense<T>* members) {
   for (Index index = 0; index < count_; ++index) {
-    for_each_entry(member(written_, index),
-                   [&](T& entry, Index i, Index j) { entry = members[index](i, j); });
+    for_each_entry(member(written_, index), [&](T& entry, Index i, Index j) {
+      entry = conj_if(conjugated_, members[index](i, j));
+    });
   }
   if (device_) {
     transfer(*ctx_, written_.data(), device_->data(), written_.size() * sizeof(T));
@@ -131,11 +132,11 @@ std::vector<Dense<T>> Guarded<T>::read_all() {
   for (Index index = 0; index < count_; ++index) {
     Dense<T>& values = members.emplace_back(rows_, cols_);
     for_each_entry(member(image, index), [&](T& entry, Index i, Index j) {
-      values(i, j) = entry;
+      values(i, j) = conj_if(conjugated_, entry);
       entry = guard<T>();
     });
   }
-  using Bits = std::conditional_t<std::is_same_v<Real<T>, double>, std::uint64_t, std::uint32_t>;
+  using Bits = std::array<std::byte, sizeof(T)>;
   const auto broken = std::find_if(image.begin(), image.end(), [](T value) {
     return std::bit_cast<Bits>(value) != std::bit_cast<Bits>(guard<T>());
   });
@@ -158,8 +159,8 @@ bool Guarded<T>::unchanged() {
   return std::memcmp(snapshot().data(), written_.data(), written_.size() * sizeof(T)) == 0;
 }
 
-template class Guarded<int>;
-template class Guarded<float>;
-template class Guarded<double>;
+#define HYLA_INSTANTIATE(T) template class Guarded<T>;
+HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE)
+HYLA_INSTANTIATE(int)
 
 }  // namespace hyla::test

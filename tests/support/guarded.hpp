@@ -25,10 +25,20 @@ class Guarded {
   static Guarded vectors(Context& ctx, Placement placement, const std::vector<Dense<T>>& members,
                          Index inc, Layout layout = {});
 
+  /// Of what memory holds, which is the values unless the layout is conjugated.
   template <Memory M>
   [[nodiscard]] MatrixView<T, M> view(MemoryTag<M> /*memory*/) {
     return transposed_ ? transposed(MatrixView<T, M>(data(), cols_, rows_, ld_))
                        : MatrixView<T, M>(data(), rows_, cols_, ld_);
+  }
+  /// Of the values, in any layout.
+  template <Memory M>
+  [[nodiscard]] MatrixView<const T, M> input(MemoryTag<M> memory) {
+    return conjugated_ ? transposed(adjoint(view(memory))) : view(memory);
+  }
+  template <Memory M>
+  [[nodiscard]] Batch<MatrixView<const T, M>> inputs(MemoryTag<M> memory) {
+    return conjugated_ ? transposed(adjoint(batch(memory))) : batch(memory);
   }
   template <Memory M>
   [[nodiscard]] VectorView<T, M> vector(MemoryTag<M> /*memory*/) {
@@ -43,7 +53,8 @@ class Guarded {
     return {vector(memory), stride_, count_};
   }
   /// For calls to the layers below the public API.
-  [[nodiscard]] Matrix<T> matrix() { return layout_at(data()); }
+  [[nodiscard]] Matrix<Native<T>> matrix() { return layout_at(api::native(data())); }
+  [[nodiscard]] Matrix<const Native<T>> input() { return matrix().conj_if(conjugated_); }
   [[nodiscard]] T* data() { return (device_ ? device_->data() : host_.data()) + first_; }
 
   /// Waits for the context and returns the values. A changed guard fails the test.
@@ -58,7 +69,10 @@ class Guarded {
   Guarded(Context& ctx, Placement placement, const Dense<T>* members, Index count, Layout layout,
           bool backwards);
 
-  [[nodiscard]] Matrix<T> layout_at(T* first) const;
+  template <typename Element>
+  [[nodiscard]] Matrix<Element> layout_at(Element* first) const {
+    return {first, rows_, cols_, transposed_ ? ld_ : 1, transposed_ ? 1 : ld_, stride_, count_};
+  }
   [[nodiscard]] Matrix<T> member(std::vector<T>& image, Index index) const;
   void store(const Dense<T>* members);
   [[nodiscard]] std::vector<T> snapshot();
@@ -67,6 +81,7 @@ class Guarded {
   Index rows_;
   Index cols_;
   bool transposed_;
+  bool conjugated_;
   bool backwards_;
   Index ld_;
   Index count_;

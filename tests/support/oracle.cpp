@@ -1,12 +1,17 @@
 #include "support/oracle.hpp"
 
 #include <cblas.h>
+
+// LAPACKE takes its complex types from these two names.
+#define lapack_complex_float std::complex<float>    // NOLINT(readability-identifier-naming)
+#define lapack_complex_double std::complex<double>  // NOLINT(readability-identifier-naming)
 #include <lapacke.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -20,6 +25,29 @@ using testing::AssertionSuccess;
 
 int narrow(Index size) {
   return static_cast<int>(size);
+}
+
+/// The one for T among a routine's s, d, c and z forms.
+template <typename T, typename... Forms>
+auto form_for(Forms... forms) {
+  return std::get<static_cast<int>(precision_of<T>)>(std::tuple(forms...));
+}
+
+/// CBLAS takes a complex scalar by its address.
+template <typename T>
+auto cblas_scalar(const T& value) {
+  if constexpr (ComplexNumber<T>) {
+    return &value;
+  } else {
+    return value;
+  }
+}
+
+/// Entry (row, col) of `parts(a)`.
+template <typename T>
+double part_at(const Dense<T>& a, Index row, Index col) {
+  const T entry = a(row / components<T>, col);
+  return row % components<T> == 0 ? real_part(entry) : imaginary_part(entry);
 }
 
 template <typename Visit>
@@ -44,9 +72,45 @@ Dense<double> row_norms(const Dense<double>& a) {
   return norms;
 }
 
+Dense<double> column_norms(const Dense<double>& a) {
+  return row_norms(a.t()).t();
+}
+
+/// √aᵢᵢ, `repeats` times each.
 template <typename T>
-Dense<double> diagonal_roots(const Dense<T>& a) {
-  return {a.rows(), 1, [&](Index i, Index) { return std::sqrt(a(i, i)); }};
+Dense<double> diagonal_roots(const Dense<T>& a, Index repeats) {
+  return {repeats * a.rows(), 1,
+          [&](Index i, Index) { return std::sqrt(real_part(a(i / repeats, i / repeats))); }};
+}
+
+/// `factor` times a result. As in BLAS, a real factor keeps the two parts of an entry apart.
+template <typename T>
+Expected times(T factor, const Expected& x) {
+  const double re = real_part(factor);
+  const double im = imaginary_part(factor);
+  Expected y = x;
+  for_each_position(x.value.rows(), x.value.cols(), [&](Index i, Index j) {
+    y.value(i, j) *= re;
+    y.magnitude(i, j) *= std::abs(re);
+    if (im != 0) {
+      const Index other = i ^ 1;
+      y.value(i, j) += (i < other ? -im : im) * x.value(other, j);
+      y.magnitude(i, j) += std::abs(im) * x.magnitude(other, j);
+    }
+  });
+  return y;
+}
+
+void add(Expected& sum, const Expected& term) {
+  for_each_position(sum.value.rows(), sum.value.cols(), [&](Index i, Index j) {
+    sum.value(i, j) += term.value(i, j);
+    sum.magnitude(i, j) += term.magnitude(i, j);
+  });
+  sum.terms += term.terms;
+}
+
+bool alike(double x, double y) {
+  return x == y || (std::isnan(x) && std::isnan(y));
 }
 
 struct Worst {
@@ -57,17 +121,17 @@ struct Worst {
 
 template <typename T>
 Worst worst_entry(const Dense<T>& got, const Expected& expected, Fill fill) {
-  using Limits = std::numeric_limits<T>;
   // Each operation that underflows may lose half of the smallest subnormal number.
-  const double underflow = std::sqrt(expected.terms + 1) * Limits::denorm_min();
+  const double underflow = std::sqrt(expected.terms + 1) * Limits<T>::denorm_min();
   Worst worst;
-  for_each_position(got.rows(), got.cols(), [&](Index i, Index j) {
+  for_each_position(components<T> * got.rows(), got.cols(), [&](Index i, Index j) {
     const double value = expected.value(i, j);
-    if (!covers(fill, i, j) || got(i, j) == value || (std::isnan(got(i, j)) && std::isnan(value))) {
+    const double part = part_at(got, i, j);
+    if (!covers(fill, i / components<T>, j) || alike(part, value)) {
       return;
     }
-    const double unit = std::max(Limits::epsilon() * expected.magnitude(i, j), underflow);
-    const double ratio = std::abs(got(i, j) - value) / unit;
+    const double unit = std::max(Limits<T>::epsilon() * expected.magnitude(i, j), underflow);
+    const double ratio = std::abs(part - value) / unit;
     if (!(ratio <= worst.ratio)) {
       worst = {std::isnan(ratio) ? infinity<double> : ratio, i, j};
     }
@@ -95,59 +159,88 @@ AssertionResult compare(const Dense<T>& got, const Dense<T>& expected, Differs d
 }  // namespace
 
 template <typename T>
+Dense<double> parts(const Dense<T>& a) {
+  Dense<double> real(components<T> * a.rows(), a.cols());
+  for_each_position(real.rows(), real.cols(),
+                    [&](Index i, Index j) { real(i, j) = part_at(a, i, j); });
+  return real;
+}
+
+// x + iy becomes [x −y; y x].
+template <typename T>
+Dense<double> expanded(const Dense<T>& a) {
+  Dense<double> real(components<T> * a.rows(), components<T> * a.cols());
+  for_each_position(real.rows(), real.cols(), [&](Index i, Index j) {
+    const Index second = j % components<T>;
+    const double part = part_at(a, i ^ second, j / components<T>);
+    real(i, j) = second == 1 && i % 2 == 0 ? -part : part;
+  });
+  return real;
+}
+
+template <typename T>
 AssertionResult finite(const Dense<T>& x) {
-  return compare(x, Dense<T>(x.rows(), x.cols()),
-                 [&](Index i, Index j) { return !std::isfinite(x(i, j)); });
+  return compare(x, Dense<T>(x.rows(), x.cols()), [&](Index i, Index j) {
+    return !std::isfinite(real_part(x(i, j))) || !std::isfinite(imaginary_part(x(i, j)));
+  });
+}
+
+template <typename T>
+AssertionResult has_real_diagonal(const Dense<T>& a) {
+  for (Index i = 0; i < a.rows(); ++i) {
+    if (imaginary_part(a(i, i)) != 0) {
+      return AssertionFailure() << "entry " << i << " of the diagonal is " << a(i, i);
+    }
+  }
+  return AssertionSuccess();
 }
 
 template <typename T>
 Dense<T> reference_gemm(const Dense<T>& a, const Dense<T>& b) {
   Dense<T> c(a.rows(), b.cols());
-  const auto call = [&](auto gemm) {
-    gemm(CblasColMajor, CblasNoTrans, CblasNoTrans, narrow(c.rows()), narrow(c.cols()),
-         narrow(a.cols()), 1, a.data(), narrow(a.ld()), b.data(), narrow(b.ld()), 0, c.data(),
-         narrow(c.ld()));
-  };
-  if constexpr (std::is_same_v<T, float>) {
-    call(cblas_sgemm);
-  } else {
-    call(cblas_dgemm);
-  }
+  form_for<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
+      CblasColMajor, CblasNoTrans, CblasNoTrans, narrow(c.rows()), narrow(c.cols()),
+      narrow(a.cols()), cblas_scalar(T{1}), a.data(), narrow(a.ld()), b.data(), narrow(b.ld()),
+      cblas_scalar(T{0}), c.data(), narrow(c.ld()));
   return c;
 }
 
 template <typename T>
 Index reference_potrf(Uplo uplo, Dense<T>& a) {
-  const char triangle = uplo == Uplo::lower ? 'L' : 'U';
-  const int n = narrow(a.rows());
-  if constexpr (std::is_same_v<T, float>) {
-    return LAPACKE_spotrf_work(LAPACK_COL_MAJOR, triangle, n, a.data(), narrow(a.ld()));
-  } else {
-    return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, triangle, n, a.data(), narrow(a.ld()));
-  }
+  const auto potrf = form_for<T>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work, LAPACKE_cpotrf_work,
+                                 LAPACKE_zpotrf_work);
+  return potrf(LAPACK_COL_MAJOR, uplo == Uplo::lower ? 'L' : 'U', narrow(a.rows()), a.data(),
+               narrow(a.ld()));
 }
 
 template <typename T>
 Expected product(const Dense<T>& a, const Dense<T>& b, Math math) {
-  const Dense<double> left = a.widened();
-  const Dense<double> right = b.widened();
-  const bool normwise = math == Math::fast && std::is_same_v<T, float>;
+  const Dense<double> left = expanded(a);
+  const Dense<double> right = parts(b);
+  const bool normwise = math == Math::fast && !is_double(precision_of<T>);
   return {reference_gemm(left, right),
-          normwise ? reference_gemm(row_norms(left), row_norms(right.t()).t())
+          normwise ? reference_gemm(row_norms(left), column_norms(right))
                    : reference_gemm(absolute(left), absolute(right)),
-          a.cols()};
+          left.cols()};
 }
 
 template <typename T>
 Expected product(T alpha, const Dense<T>& a, const Dense<T>& b, T beta, const Dense<T>& c,
                  Math math) {
-  const Dense<double> zero(alpha == 0 ? c.rows() : 0, c.cols());
-  Expected sum = alpha == 0 ? Expected{zero, zero, 0} : product(a, b, math);
-  for_each_position(c.rows(), c.cols(), [&](Index i, Index j) {
-    const double old = beta == 0 ? 0 : double{beta} * c(i, j);
-    sum.value(i, j) = alpha * sum.value(i, j) + old;
-    sum.magnitude(i, j) = std::abs(alpha) * sum.magnitude(i, j) + std::abs(old);
-  });
+  const Dense<double> zero(alpha == T{} ? components<T> * c.rows() : 0, c.cols());
+  Expected sum = alpha == T{} ? Expected{zero, zero, 0} : times(alpha, product(a, b, math));
+  if (beta != T{}) {
+    add(sum, times(beta, {parts(c), absolute(parts(c)), 0}));
+  }
+  return sum;
+}
+
+template <typename T>
+Expected two_products(Symmetry symmetry, T alpha, const Dense<T>& a, const Dense<T>& b, T beta,
+                      const Dense<T>& c, Math math) {
+  const T second_alpha = conj_if(symmetry == Symmetry::hermitian, alpha);
+  Expected sum = product(alpha, a, b.mirror(symmetry), beta, c, math);
+  add(sum, product(second_alpha, b, a.mirror(symmetry), T{0}, c, math));
   return sum;
 }
 
@@ -158,7 +251,7 @@ double error_ratio(const Dense<T>& got, const Expected& expected, Fill fill) {
 
 template <typename T>
 AssertionResult close(const Dense<T>& got, const Expected& expected, Fill fill) {
-  if (got.rows() != expected.value.rows() || got.cols() != expected.value.cols()) {
+  if (components<T> * got.rows() != expected.value.rows() || got.cols() != expected.value.cols()) {
     return AssertionFailure() << "the shapes differ";
   }
   const auto [ratio, i, j] = worst_entry(got, expected, fill);
@@ -166,10 +259,13 @@ AssertionResult close(const Dense<T>& got, const Expected& expected, Fill fill) 
   if (ratio <= bound) {
     return AssertionSuccess();
   }
-  return AssertionFailure() << "entry (" << i << ", " << j << ") of " << got.rows() << " x "
-                            << got.cols() << " is " << got(i, j) << " against "
-                            << expected.value(i, j) << ": error ratio " << ratio << ", bound "
-                            << bound;
+  const Index row = i / components<T>;
+  const Index first = row * components<T>;
+  const auto value =
+      number<Wide<T>>(expected.value(first, j), expected.value(first + components<T> - 1, j));
+  return AssertionFailure() << "entry (" << row << ", " << j << ") of " << got.rows() << " x "
+                            << got.cols() << " is " << got(row, j) << " against " << value
+                            << ": error ratio " << ratio << ", bound " << bound;
 }
 
 double bound_beside_lapacke(double theirs) {
@@ -179,8 +275,10 @@ double bound_beside_lapacke(double theirs) {
 template <typename T>
 AssertionResult same(const Dense<T>& got, const Dense<T>& expected, Fill fill) {
   return compare(got, expected, [&](Index i, Index j) {
-    const bool both_nan = std::isnan(got(i, j)) && std::isnan(expected(i, j));
-    return covers(fill, i, j) && got(i, j) != expected(i, j) && !both_nan;
+    const T x = got(i, j);
+    const T y = expected(i, j);
+    return covers(fill, i, j) &&
+           !(alike(real_part(x), real_part(y)) && alike(imaginary_part(x), imaginary_part(y)));
   });
 }
 
@@ -200,37 +298,40 @@ AssertionResult solves(const Dense<T>& a, const Dense<T>& x, T alpha, const Dens
   if (AssertionResult result = finite(x); !result) {
     return result << " or any finite number";
   }
-  Expected residual = product<T>(1, a, x, -alpha, b, math);
+  const Expected residual = product<T>(1, a, x, -alpha, b, math);
   return close(Dense<T>(b.rows(), b.cols()), residual) << ", in the residual";
 }
 
-// L Lᵀ is summed over panels of L that start at the diagonal, which leaves out most of the zeros
+// L Lᴴ is summed over panels of L that start at the diagonal, which leaves out most of the zeros
 // and two thirds of the work.
 template <typename T>
 Expected factor_product(Uplo uplo, const Dense<T>& factor) {
   constexpr Index panel_width = 256;
   const Index n = factor.rows();
   const bool lower = uplo == Uplo::lower;
-  Dense<double> square(n, n);
+  const auto herk = form_for<Wide<T>>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk);
+  Dense<Wide<T>> square(n, n);
   for (Index first = 0; first < n; first += panel_width) {
-    Dense<double> panel(n - first, std::min(panel_width, n - first));
+    Dense<Wide<T>> panel(n - first, std::min(panel_width, n - first));
     for_each_position(panel.rows(), panel.cols(), [&](Index i, Index j) {
       if (i >= j) {
-        panel(i, j) = lower ? factor(first + i, first + j) : factor(first + j, first + i);
+        panel(i, j) =
+            lower ? factor(first + i, first + j) : hyla::conj(factor(first + j, first + i));
       }
     });
-    cblas_dsyrk(CblasColMajor, lower ? CblasLower : CblasUpper, CblasNoTrans, narrow(panel.rows()),
-                narrow(panel.cols()), 1, panel.data(), narrow(panel.ld()), 1, &square(first, first),
-                narrow(square.ld()));
+    herk(CblasColMajor, lower ? CblasLower : CblasUpper, CblasNoTrans, narrow(panel.rows()),
+         narrow(panel.cols()), 1, panel.data(), narrow(panel.ld()), 1, &square(first, first),
+         narrow(square.ld()));
   }
-  const Dense<double> roots = diagonal_roots(square);
-  return {std::move(square), reference_gemm(roots, roots.t()), n};
+  return {parts(square),
+          reference_gemm(diagonal_roots(square, components<T>), diagonal_roots(square, 1).t()),
+          components<T> * n};
 }
 
 template <typename T>
 AssertionResult factors(Uplo uplo, const Dense<T>& factor, const Dense<T>& a) {
   for (Index i = 0; i < factor.rows(); ++i) {
-    if (!(factor(i, i) > 0)) {
+    if (!(real_part(factor(i, i)) > 0) || imaginary_part(factor(i, i)) != 0) {
       return AssertionFailure() << "pivot " << i << " is " << factor(i, i);
     }
   }
@@ -243,34 +344,43 @@ AssertionResult solves_definite(const Dense<T>& a, const Dense<T>& x, const Dens
   if (AssertionResult result = finite(x); !result) {
     return result << " or any finite number";
   }
-  const Dense<double> roots = diagonal_roots(a);
-  Dense<double> scaled = x.widened().t();
-  for_each_position(x.cols(), x.rows(), [&](Index j, Index i) { scaled(j, i) *= roots(i); });
-  const Expected ax{reference_gemm(a.widened(), x.widened()),
-                    reference_gemm(roots, row_norms(scaled).t()), a.rows()};
+  const Dense<double> roots = diagonal_roots(a, components<T>);
+  Dense<double> weighted = parts(x);
+  for_each_position(weighted.rows(), x.cols(),
+                    [&](Index i, Index j) { weighted(i, j) *= roots(i); });
+  const Expected ax{parts(reference_gemm(a.widened(), x.widened())),
+                    reference_gemm(roots, column_norms(weighted)), roots.rows()};
   return close(b, ax) << ", comparing B with A X";
 }
 
 template <typename T>
 Dense<T> conditioned(Random& random, Index n, double condition) {
-  Dense<double> q = random.matrix<double>(n, n);
-  std::vector<double> reflectors(n);
+  using W = Wide<T>;
+  const auto geqrf = form_for<W>(LAPACKE_sgeqrf, LAPACKE_dgeqrf, LAPACKE_cgeqrf, LAPACKE_zgeqrf);
+  const auto ungqr = form_for<W>(LAPACKE_sorgqr, LAPACKE_dorgqr, LAPACKE_cungqr, LAPACKE_zungqr);
+  Dense<W> q = random.matrix<W>(n, n);
+  std::vector<W> reflectors(n);
   const int order = narrow(n);
-  LAPACKE_dgeqrf(LAPACK_COL_MAJOR, order, order, q.data(), order, reflectors.data());
-  LAPACKE_dorgqr(LAPACK_COL_MAJOR, order, order, order, q.data(), order, reflectors.data());
-  for (Index j = 1; j < n; ++j) {
-    const double fall = static_cast<double>(j) / static_cast<double>(n - 1);
-    cblas_dscal(order, std::pow(condition, -fall / 2), &q(0, j), 1);
-  }
-  const Dense<double> a = reference_gemm(q, q.t()).symmetric(Uplo::lower);
+  geqrf(LAPACK_COL_MAJOR, order, order, q.data(), order, reflectors.data());
+  ungqr(LAPACK_COL_MAJOR, order, order, order, q.data(), order, reflectors.data());
+  for_each_position(n, n, [&](Index i, Index j) {
+    const double fall = static_cast<double>(j) / static_cast<double>(std::max<Index>(n - 1, 1));
+    q(i, j) *= std::pow(condition, -fall / 2);
+  });
+  const Dense<W> a = reference_gemm(q, q.h()).whole(Uplo::lower);
   return {n, n, [&](Index i, Index j) { return a(i, j); }};
 }
 
 #define HYLA_INSTANTIATE(T)                                                                    \
   template Dense<T> reference_gemm(const Dense<T>&, const Dense<T>&);                          \
+  template Dense<double> parts(const Dense<T>&);                                               \
+  template Dense<double> expanded(const Dense<T>&);                                            \
+  template AssertionResult has_real_diagonal(const Dense<T>&);                                 \
   template Index reference_potrf(Uplo, Dense<T>&);                                             \
   template Expected product(const Dense<T>&, const Dense<T>&, Math);                           \
   template Expected product(T, const Dense<T>&, const Dense<T>&, T, const Dense<T>&, Math);    \
+  template Expected two_products(Symmetry, T, const Dense<T>&, const Dense<T>&, T,             \
+                                 const Dense<T>&, Math);                                       \
   template AssertionResult finite(const Dense<T>&);                                            \
   template double error_ratio(const Dense<T>&, const Expected&, Fill);                         \
   template AssertionResult close(const Dense<T>&, const Expected&, Fill);                      \
@@ -281,8 +391,7 @@ Dense<T> conditioned(Random& random, Index n, double condition) {
   template AssertionResult factors(Uplo, const Dense<T>&, const Dense<T>&);                    \
   template AssertionResult solves_definite(const Dense<T>&, const Dense<T>&, const Dense<T>&); \
   template Dense<T> conditioned(Random&, Index, double);
-HYLA_INSTANTIATE(float)
-HYLA_INSTANTIATE(double)
+HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE)
 template AssertionResult same(const Dense<int>&, const Dense<int>&, Fill);
 
 }  // namespace hyla::test

@@ -7,7 +7,15 @@
 
 namespace hyla::test {
 
-/// A result worked out in double, with what each entry's error is measured against.
+/// A real matrix in double. The real and imaginary parts of a complex entry go in successive rows.
+template <typename T>
+Dense<double> parts(const Dense<T>& a);
+/// The real matrix that does to `parts(B)` what A does to B.
+template <typename T>
+Dense<double> expanded(const Dense<T>& a);
+
+/// A result worked out in double, with what each entry's error is measured against. Both are laid
+/// out as by `parts`, so that a large part of a complex number cannot hide an error in a small one.
 struct Expected {
   Dense<double> value;
   /// The sum of the absolute values of the terms of each entry.
@@ -16,12 +24,17 @@ struct Expected {
 };
 
 /// alpha A B + beta C, without reading what a zero scalar multiplies. In Math::fast, which only
-/// floats have, magnitudes are products of row and column norms.
+/// single precision has, magnitudes are products of row and column norms.
 template <typename T>
 Expected product(T alpha, const Dense<T>& a, const Dense<T>& b, T beta, const Dense<T>& c,
                  Math math = Math::ieee);
 template <typename T>
 Expected product(const Dense<T>& a, const Dense<T>& b, Math math = Math::ieee);
+
+/// What syr2k or her2k makes of the whole of C.
+template <typename T>
+Expected two_products(Symmetry symmetry, T alpha, const Dense<T>& a, const Dense<T>& b, T beta,
+                      const Dense<T>& c, Math math = Math::ieee);
 
 /// The largest error in the `fill` part, in units of epsilon times magnitude, as in the test ratios
 /// of BLAS and LAPACK. NaN and Inf are right only where they are expected.
@@ -46,12 +59,16 @@ testing::AssertionResult same(const Dense<T>& got, const Dense<T>& expected,
 template <typename T>
 testing::AssertionResult same_outside(Uplo uplo, const Dense<T>& got, const Dense<T>& before);
 
-/// Whether A X = alpha B. A is a whole matrix: see Dense::triangular and Dense::symmetric.
+/// Whether no entry of the diagonal has an imaginary part.
+template <typename T>
+testing::AssertionResult has_real_diagonal(const Dense<T>& a);
+
+/// Whether A X = alpha B. A is a whole matrix: see Dense::triangular and Dense::whole.
 template <typename T>
 testing::AssertionResult solves(const Dense<T>& a, const Dense<T>& x, T alpha, const Dense<T>& b,
                                 Math math = Math::ieee);
 
-/// The `uplo` triangle of the product of a Cholesky factor and its transpose, to set against A.
+/// The `uplo` triangle of the product of a Cholesky factor and its adjoint, to set against A.
 /// Entry (i, j) is measured against √(aᵢᵢ aⱼⱼ), which no scaling of A can flatter.
 template <typename T>
 Expected factor_product(Uplo uplo, const Dense<T>& factor);
@@ -60,7 +77,7 @@ Expected factor_product(Uplo uplo, const Dense<T>& factor);
 template <typename T>
 testing::AssertionResult factors(Uplo uplo, const Dense<T>& factor, const Dense<T>& a);
 
-/// Whether A X = B as well as Cholesky's method can promise. A is the whole symmetric matrix.
+/// Whether A X = B as well as Cholesky's method can promise. A is the whole Hermitian matrix.
 template <typename T>
 testing::AssertionResult solves_definite(const Dense<T>& a, const Dense<T>& x, const Dense<T>& b);
 
@@ -74,7 +91,7 @@ Dense<T> reference_gemm(const Dense<T>& a, const Dense<T>& b);
 template <typename T>
 Index reference_potrf(Uplo uplo, Dense<T>& a);
 
-/// Q D Qᵀ for a random orthogonal Q, with eigenvalues falling geometrically from 1 to
+/// Q D Qᴴ for a random unitary Q, with eigenvalues falling geometrically from 1 to
 /// 1/`condition`.
 template <typename T>
 Dense<T> conditioned(Random& random, Index n, double condition);

@@ -13,7 +13,7 @@ std::ostream& print(std::ostream& out, Enum value, std::initializer_list<const c
 }  // namespace
 
 std::ostream& operator<<(std::ostream& out, Precision precision) {
-  return print(out, precision, {"float", "double"});
+  return print(out, precision, {"float", "double", "cfloat", "cdouble"});
 }
 
 std::ostream& operator<<(std::ostream& out, Uplo uplo) {
@@ -28,6 +28,10 @@ std::ostream& operator<<(std::ostream& out, Diag diag) {
   return print(out, diag, {"non_unit", "unit"});
 }
 
+std::ostream& operator<<(std::ostream& out, Symmetry symmetry) {
+  return print(out, symmetry, {"symmetric", "hermitian"});
+}
+
 std::ostream& operator<<(std::ostream& out, Math math) {
   return print(out, math, {"ieee", "accurate", "fast"});
 }
@@ -39,13 +43,14 @@ std::ostream& operator<<(std::ostream& out, Panel panel) {
 namespace test {
 
 std::ostream& operator<<(std::ostream& out, const Layout& layout) {
-  return out << '(' << (layout.transposed ? "transposed, " : "") << "padding " << layout.padding
+  return out << '(' << (layout.transposed ? "transposed, " : "")
+             << (layout.conjugated ? "conjugated, " : "") << "padding " << layout.padding
              << ", offset " << layout.offset << ')';
 }
 
 std::ostream& operator<<(std::ostream& out, const Setting& setting) {
   out << setting.precision << '_' << setting.placement;
-  if (setting.precision == Precision::fp32 && setting.placement != Placement::cpu) {
+  if (!is_double(setting.precision) && setting.placement != Placement::cpu) {
     out << '_' << setting.math;
   }
   return out;
@@ -79,15 +84,26 @@ std::vector<Setting> every_placement() {
 
 std::vector<Setting> every_mode() {
   std::vector<Setting> settings = every_placement();
-  for (const Placement placement : {Placement::device, Placement::offloaded}) {
-    settings.push_back({Precision::fp32, placement, Math::ieee});
-    settings.push_back({Precision::fp32, placement, Math::fast});
+  for (const Math math : {Math::ieee, Math::fast}) {
+    settings.push_back({Precision::fp32, Placement::device, math});
+    settings.push_back({Precision::fp32, Placement::offloaded, math});
+    settings.push_back({Precision::complex_fp32, Placement::device, math});
   }
+  return settings;
+}
+
+std::vector<Setting> only_complex(std::vector<Setting> settings) {
+  std::erase_if(settings, [](const Setting& s) { return !is_complex(s.precision); });
   return settings;
 }
 
 std::vector<Setting> on_the_gpu(std::vector<Setting> settings) {
   std::erase_if(settings, [](const Setting& s) { return s.placement == Placement::cpu; });
+  return settings;
+}
+
+std::vector<Setting> on_device_views(std::vector<Setting> settings) {
+  std::erase_if(settings, [](const Setting& s) { return s.placement != Placement::device; });
   return settings;
 }
 

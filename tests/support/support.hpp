@@ -31,6 +31,7 @@ std::ostream& operator<<(std::ostream& out, Precision precision);
 std::ostream& operator<<(std::ostream& out, Uplo uplo);
 std::ostream& operator<<(std::ostream& out, Side side);
 std::ostream& operator<<(std::ostream& out, Diag diag);
+std::ostream& operator<<(std::ostream& out, Symmetry symmetry);
 std::ostream& operator<<(std::ostream& out, Math math);
 std::ostream& operator<<(std::ostream& out, Panel panel);
 
@@ -50,6 +51,19 @@ std::string describe(const Values&... values) {
 testing::AssertionResult refuses(const std::function<void()>& call,
                                  std::initializer_list<const char*> phrases);
 
+/// Calls `body` with a value of the type that the API takes in this precision.
+template <typename Body>
+void with_public_type(Precision precision, Body body) {
+  with_scalar(precision, [&]<typename T>(T) { body(Public<T>{}); });
+}
+
+/// A complex product costs the simulated device four real ones, so where both run the same code it
+/// takes fewer or smaller cases.
+template <typename T>
+bool is_costly() {
+  return ComplexNumber<T> && !has_real_gpu();
+}
+
 /// One row of a test's table.
 struct Setting {
   Precision precision;
@@ -60,9 +74,11 @@ std::ostream& operator<<(std::ostream& out, const Setting& setting);
 
 /// Every precision in every placement.
 std::vector<Setting> every_placement();
-/// Those, and each math mode for floats on the GPU.
+/// Those, and each math mode for single precision on the GPU.
 std::vector<Setting> every_mode();
+std::vector<Setting> only_complex(std::vector<Setting> settings);
 std::vector<Setting> on_the_gpu(std::vector<Setting> settings);
+std::vector<Setting> on_device_views(std::vector<Setting> settings);
 std::vector<Setting> on_host_views(std::vector<Setting> settings);
 
 /// A fixture that runs a test in each setting, and skips those that need a missing GPU:
@@ -82,7 +98,12 @@ class SettingTest : public testing::TestWithParam<Setting> {
   /// Calls `body` with a value of the setting's precision.
   template <typename Body>
   static void typed(Body body) {
-    with_scalar(precision(), body);
+    with_public_type(precision(), body);
+  }
+  /// The same, in a suite of `only_complex` settings.
+  template <typename Body>
+  static void complex_typed(Body body) {
+    is_double(precision()) ? body(std::complex<double>{}) : body(std::complex<float>{});
   }
 
   template <typename T>
