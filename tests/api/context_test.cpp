@@ -59,15 +59,16 @@ void check_copies(Placement from, Placement to, Index rows, Index cols) {
   Context& ctx = context();
   Random random(rows);
   const auto values = random.matrix<T>(rows, cols, -1e6, 1e6);
-  for (int form = 0; form < 4; ++form) {
+  for (int form = 0; form < 4 * components<T>; ++form) {
     Layout source_layout = random.layout();
     Layout target_layout = random.layout();
     source_layout.transposed = form % 2 == 1;
-    target_layout.transposed = form / 2 == 1;
+    target_layout.transposed = form / 2 % 2 == 1;
+    source_layout.conjugated = form >= 4;
     Guarded<T> source(ctx, from, values, source_layout);
     Guarded<T> target(ctx, to, Dense<T>(rows, cols), target_layout);
     in_memory(from, [&](auto in) {
-      in_memory(to, [&](auto out) { copy(ctx, source.view(in), target.view(out)); });
+      in_memory(to, [&](auto out) { copy(ctx, source.input(in), target.view(out)); });
     });
     EXPECT_TRUE(same(target.read(), values)) << describe(from, source_layout, to, target_layout);
   }
@@ -81,8 +82,11 @@ TEST(Memory, CopiesBetweenAnyMemoriesAndLayouts) {
       }
       check_copies<float>(from, to, 33, 70);
       check_copies<double>(from, to, 65, 3);
+      check_copies<std::complex<float>>(from, to, 33, 70);
+      check_copies<std::complex<double>>(from, to, 65, 34);
       for (const auto& [rows, cols] : {std::pair{1, 1}, {1, 9}, {9, 1}, {0, 4}, {4, 0}}) {
         check_copies<int>(from, to, rows, cols);
+        check_copies<std::complex<double>>(from, to, rows, cols);
       }
     }
   }
@@ -92,6 +96,8 @@ TEST(Memory, LargeCopies) {
   SKIP_WITHOUT_REAL_GPU();
   check_copies<float>(Placement::cpu, Placement::device, 1500, 1501);
   check_copies<float>(Placement::device, Placement::cpu, 1500, 1501);
+  check_copies<std::complex<double>>(Placement::cpu, Placement::device, 800, 801);
+  check_copies<std::complex<double>>(Placement::device, Placement::cpu, 800, 801);
 }
 
 /// Caps hyla's GPU memory at what is in use plus `spare`, once the context has given back its own.
@@ -105,6 +111,7 @@ TEST(Workspace, ACopyChangesLayoutInWhatItCanGet) {
   const MemoryCap cap = tight_memory(context(), 300);
   check_copies<float>(Placement::cpu, Placement::device, 100, 3);
   check_copies<float>(Placement::device, Placement::cpu, 100, 3);
+  check_copies<std::complex<float>>(Placement::device, Placement::cpu, 100, 3);
 }
 
 TEST(Workspace, WhatIsIdleMakesWayForWhatIsNeeded) {

@@ -8,27 +8,29 @@
 namespace hyla::test {
 namespace {
 
-/// Forms C = A Aᵀ + C and factors it, with room on the GPU for only some of the members at a time.
+/// Forms C = A Aᴴ + C and factors it, with room on the GPU for only some of the members at a time.
 /// Doing either twice to a member, or not at all, changes the result.
+template <typename T>
 void update_and_factor() {
   constexpr Index n = 12;
   constexpr Index count = 40;
-  using Members = std::vector<Dense<double>>;
+  using Members = std::vector<Dense<T>>;
   Context ctx;
   ctx.set_offload(Offload::always);
-  Members c(count, Dense<double>::identity(n, 7));
+  Members c(count, Dense<T>::identity(n, 7));
   c.back()(4, 4) = -9;
-  Guarded<double> as(ctx, Placement::offloaded, Members(count, Dense<double>::identity(n, 3)));
-  Guarded<double> cs(ctx, Placement::offloaded, c);
+  Guarded<T> as(ctx, Placement::offloaded,
+                Members(count, Dense<T>::identity(n, ComplexNumber<T> ? number<T>(0, 3) : T{3})));
+  Guarded<T> cs(ctx, Placement::offloaded, c);
   std::vector<int> info(count, -7);
 
-  const MemoryCap cap(32 << 10);
-  syrk(ctx, Uplo::lower, 1, as.batch(on_host), 1, cs.batch(on_host));
+  const MemoryCap cap(4096 * sizeof(T));
+  herk(ctx, Uplo::lower, 1, as.batch(on_host), 1, cs.batch(on_host));
   potrf(ctx, Uplo::lower, cs.batch(on_host), info.data());
 
   const Members l = cs.read_all();
   for (Index i = 0; i + 1 < count; ++i) {
-    ASSERT_TRUE(same(l[i], Dense<double>::identity(n, 4))) << i;
+    ASSERT_TRUE(same(l[i], Dense<T>::identity(n, 4))) << i;
     ASSERT_EQ(info[i], 0) << i;
   }
   EXPECT_EQ(info.back(), 5);
@@ -36,7 +38,7 @@ void update_and_factor() {
 
 TEST(BatchedOnHost, RunsOnTheGpuWhenAskedTo) {
   const auto before = calls::counts({calls::Routine::potrf, Precision::fp64});
-  update_and_factor();
+  update_and_factor<double>();
   const auto after = calls::counts({calls::Routine::potrf, Precision::fp64});
   EXPECT_EQ(after.gpu, before.gpu + 1);
   EXPECT_EQ(after.calls, before.calls + 1);
@@ -45,7 +47,9 @@ TEST(BatchedOnHost, RunsOnTheGpuWhenAskedTo) {
 TEST(BatchedOnHost, TheCpuFinishesAfterAnyFailure) {
   for (const sim::Call call : {sim::Call::allocation, sim::Call::copy, sim::Call::launch}) {
     for (const sim::Failure failure : {sim::Failure::once, sim::Failure::lost_later}) {
-      with_each_fault(call, failure, 1, [](long /*nth*/) { update_and_factor(); });
+      with_each_fault(call, failure, 1, [](long /*nth*/) { update_and_factor<double>(); });
+      with_each_fault(call, failure, 2,
+                      [](long /*nth*/) { update_and_factor<std::complex<float>>(); });
     }
   }
 }

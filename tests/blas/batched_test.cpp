@@ -30,13 +30,22 @@ auto make_members(Index count, Make make) {
 constexpr Layout dense{.padding = 0, .gap = 0};
 
 /// Without gaps as often as not, since that has a path of its own at any alignment.
-Layout batch_layout(Random& random) {
-  Layout layout = random.layout();
+Layout input_layout(Random& random) {
+  Layout layout = random.input_layout();
   if (random.coin()) {
     layout.padding = 0;
     layout.gap = 0;
   }
   return layout;
+}
+
+Layout for_output(Layout layout) {
+  layout.conjugated = false;
+  return layout;
+}
+
+Layout batch_layout(Random& random) {
+  return for_output(input_layout(random));
 }
 
 /// An input's batch. One with a single member is shared by `count`.
@@ -52,7 +61,7 @@ const Dense<T>& member(const Members<T>& members, Index index) {
 
 class Batched : public SettingTest {
  protected:
-  Random random{precision() == Precision::fp64 ? 41U : 42U};
+  Random random{41 + static_cast<unsigned>(precision())};
 
   /// Enough members that each multiprocessor has some.
   static Index crowd() {
@@ -108,21 +117,25 @@ class Batched : public SettingTest {
   template <typename T>
   void check_gemm(Index m, Index n, Index k, Index count, bool dense_only) {
     SCOPED_TRACE(describe("shape", m, n, k));
-    const auto layout = [&] { return dense_only ? dense : batch_layout(random); };
-    const T beta = random.pick<T>({0, 0, 1, -0.5});
+    const auto layout = [&] {
+      return dense_only ? Layout{.padding = 0, .gap = 0, .conjugated = random.coin()}
+                        : input_layout(random);
+    };
+    const T alpha = random.scalar<T>({1, 1.5});
+    const T beta = random.scalar<T>({0, 0, 1, -0.5});
     const auto a = inputs(count, [&] { return random.matrix<T>(m, k); });
     const auto b = inputs(count, [&] { return random.matrix<T>(k, n); });
-    const auto c = beta == 0 ? Members<T>(count, {m, n, nan<T>}) : matrices<T>(count, m, n);
+    const auto c = beta == T{} ? Members<T>(count, {m, n, nan<T>}) : matrices<T>(count, m, n);
     auto as = place_all(a, layout());
     auto bs = place_all(b, layout());
-    auto cs = place_all(c, layout());
+    auto cs = place_all(c, for_output(layout()));
     in_memory(placement(), [&](auto in) {
-      gemm(ctx(), 1.5, shared_by(count, as.batch(in)), shared_by(count, bs.batch(in)), beta,
+      gemm(ctx(), alpha, shared_by(count, as.inputs(in)), shared_by(count, bs.inputs(in)), beta,
            cs.batch(in));
     });
     const auto got = cs.read_all();
     check_each(got, [&](Index i) {
-      return close(got[i], product<T>(1.5, member(a, i), member(b, i), beta, c[i]));
+      return close(got[i], product<T>(alpha, member(a, i), member(b, i), beta, c[i]));
     });
   }
 
@@ -134,8 +147,6 @@ class Batched : public SettingTest {
     const Dense<int> got = info.read();
     return {got.data(), got.data() + count};
   }
-
-  Uplo any_uplo() { return random.pick({Uplo::lower, Uplo::upper}); }
 };
 INSTANTIATE_SETTINGS(Batched, [] {
   std::vector<Setting> settings = every_placement();
@@ -163,48 +174,59 @@ TEST_P(Batched, GemvIsRightAtEverySize) {
   typed([&]<typename T>(T) {
     for_each_size({70, 140}, [&](Index m, Index count) {
       const Index n = random.coin() ? m : random.between(1, 40);
-      const T beta = random.pick<T>({0, 2});
+      const T alpha = random.scalar<T>({1, -1});
+      const T beta = random.scalar<T>({0, 2});
       const auto a = inputs(count, [&] { return random.matrix<T>(m, n); });
       const auto x = inputs(count, [&] { return random.matrix<T>(n, 1); });
-      const auto y = beta == 0 ? Members<T>(count, {m, 1, nan<T>}) : matrices<T>(count, m, 1);
+      const auto y = beta == T{} ? Members<T>(count, {m, 1, nan<T>}) : matrices<T>(count, m, 1);
       const auto place_vectors = [&](const Members<T>& members) {
         const auto inc = random.pick<Index>({1, 1, 1, 3, -1, -2});
         return Guarded<T>::vectors(ctx(), placement(), members, inc, batch_layout(random));
       };
-      auto as = place_all(a, batch_layout(random));
+      auto as = place_all(a, input_layout(random));
       auto xs = place_vectors(x);
       auto ys = place_vectors(y);
       in_memory(placement(), [&](auto in) {
-        gemv(ctx(), -1, shared_by(count, as.batch(in)), shared_by(count, xs.vector_batch(in)), beta,
-             ys.vector_batch(in));
+        gemv(ctx(), alpha, shared_by(count, as.inputs(in)), shared_by(count, xs.vector_batch(in)),
+             beta, ys.vector_batch(in));
       });
       const auto got = ys.read_all();
       check_each(got, [&](Index i) {
-        return close(got[i], product<T>(-1, member(a, i), member(x, i), beta, y[i]));
+        return close(got[i], product<T>(alpha, member(a, i), member(x, i), beta, y[i]));
       });
     });
   });
 }
 
-TEST_P(Batched, SyrkIsRightAtEverySize) {
+TEST_P(Batched, SyrkAndHerkAreRightAtEverySize) {
   typed([&]<typename T>(T) {
     for_each_size({50, 99}, [&](Index n, Index count) {
       const Index k = random.coin() ? n : random.between(1, 20);
-      const Uplo uplo = any_uplo();
-      const T beta = random.pick<T>({0, -1});
+      const Uplo uplo = random.uplo();
+      const Symmetry symmetry = random.pick({Symmetry::symmetric, Symmetry::hermitian});
+      const T alpha = random.scalar<T>(symmetry, {1, 2});
+      const T beta = random.scalar<T>(symmetry, {0, 1, -1});
+      SCOPED_TRACE(describe(symmetry, uplo, "k", k, "alpha", alpha, "beta", beta));
       const auto a = inputs(count, [&] { return random.matrix<T>(n, k); });
       const auto c = matrices<T>(count, n, n);
-      auto as = place_all(a, batch_layout(random));
+      auto as = place_all(a, input_layout(random));
       auto cs = place_all(c, batch_layout(random));
       in_memory(placement(), [&](auto in) {
-        syrk(ctx(), uplo, 2, shared_by(count, as.batch(in)), beta, cs.batch(in));
+        const auto factors = shared_by(count, as.inputs(in));
+        symmetry == Symmetry::symmetric
+            ? syrk(ctx(), uplo, alpha, factors, beta, cs.batch(in))
+            : herk(ctx(), uplo, real_part(alpha), factors, real_part(beta), cs.batch(in));
       });
       const auto got = cs.read_all();
       check_each(got, [&](Index i) {
-        const Expected expected = product<T>(2, member(a, i), member(a, i).t(), beta, c[i]);
+        const Expected expected = product<T>(alpha, member(a, i), member(a, i).mirror(symmetry),
+                                             beta, c[i].whole(uplo, symmetry));
         return close(got[i], expected, fill_of(uplo));
       });
       check_each(got, [&](Index i) { return same_outside(uplo, got[i], c[i]); });
+      if (symmetry == Symmetry::hermitian) {
+        check_each(got, [&](Index i) { return has_real_diagonal(got[i]); });
+      }
     });
   });
 }
@@ -214,22 +236,23 @@ TEST_P(Batched, TrsmIsRightAtEverySize) {
     for_each_size({48, 64, 65, 131}, [&](Index n, Index count) {
       const auto sides = random.pick<Index>({1, 3, std::min<Index>(n, 40), 37});
       const Side side = random.pick({Side::left, Side::right});
-      const Uplo uplo = any_uplo();
+      const Uplo uplo = random.uplo();
       const Diag diag = random.pick({Diag::non_unit, Diag::unit});
-      SCOPED_TRACE(describe(side, uplo, diag, "right-hand sides", sides));
+      const T alpha = random.scalar<T>({1, -2});
+      SCOPED_TRACE(describe(side, uplo, diag, "right-hand sides", sides, "alpha", alpha));
       const bool left = side == Side::left;
       const auto a = inputs(count, [&] { return random.triangular<T>(n, uplo, diag); });
       const auto b = matrices<T>(count, left ? n : sides, left ? sides : n);
-      auto as = place_all(a, batch_layout(random));
+      auto as = place_all(a, input_layout(random));
       auto bs = place_all(b, batch_layout(random));
       in_memory(placement(), [&](auto in) {
-        trsm(ctx(), side, uplo, diag, -2, shared_by(count, as.batch(in)), bs.batch(in));
+        trsm(ctx(), side, uplo, diag, alpha, shared_by(count, as.inputs(in)), bs.batch(in));
       });
       const auto x = bs.read_all();
       check_each(x, [&](Index i) {
         const Dense<T> whole = member(a, i).triangular(uplo, diag);
-        return left ? solves<T>(whole, x[i], -2, b[i])
-                    : solves<T>(whole.t(), x[i].t(), -2, b[i].t());
+        return left ? solves<T>(whole, x[i], alpha, b[i])
+                    : solves<T>(whole.t(), x[i].t(), alpha, b[i].t());
       });
     });
   });
@@ -238,21 +261,22 @@ TEST_P(Batched, TrsmIsRightAtEverySize) {
 TEST_P(Batched, CholeskyIsRightAtEverySize) {
   typed([&]<typename T>(T) {
     for_each_size({47, 63, 64, 65, 130}, [&](Index n, Index count) {
-      const Uplo uplo = any_uplo();
+      const Uplo uplo = random.uplo();
       const auto sides = random.pick<Index>({1, 2, 7, 35});
       SCOPED_TRACE(describe(uplo, "right-hand sides", sides));
-      const auto a = make_members(
-          count, [&] { return random.positive_definite<T>(n).part(fill_of(uplo), nan<T>); });
+      const auto a =
+          make_members(count, [&] { return random.positive_definite<T>(n).stored(uplo); });
       const auto b = matrices<T>(count, n, sides);
       auto as = place_all(a, batch_layout(random));
       auto bs = place_all(b, batch_layout(random));
       ASSERT_EQ(factor(uplo, as, count), std::vector<int>(count, 0));
-      in_memory(placement(), [&](auto in) { potrs(ctx(), uplo, as.batch(in), bs.batch(in)); });
       const auto l = as.read_all();
+      auto ls = place_all(l, input_layout(random));
+      in_memory(placement(), [&](auto in) { potrs(ctx(), uplo, ls.inputs(in), bs.batch(in)); });
       const auto x = bs.read_all();
-      check_each(l, [&](Index i) { return factors(uplo, l[i], a[i]); });
+      check_each(l, [&](Index i) { return factors(uplo, l[i], a[i].whole(uplo)); });
       check_each(l, [&](Index i) { return same_outside(uplo, l[i], a[i]); });
-      check_each(x, [&](Index i) { return solves_definite(a[i].symmetric(uplo), x[i], b[i]); });
+      check_each(x, [&](Index i) { return solves_definite(a[i].whole(uplo), x[i], b[i]); });
     });
   });
 }
@@ -260,7 +284,7 @@ TEST_P(Batched, CholeskyIsRightAtEverySize) {
 TEST_P(Batched, PotrfReportsEachFirstFailureAndSparesTheRest) {
   typed([&]<typename T>(T) {
     for_each_size({64, 100}, [&](Index n, Index count) {
-      const Uplo uplo = any_uplo();
+      const Uplo uplo = random.uplo();
       Members<T> a(count, Dense<T>::identity(n, 4));
       std::vector<int> expected(count, 0);
       for (Index i = 1; i < count; i += 2) {
@@ -286,12 +310,12 @@ TEST_P(Batched, PotrfReportsEachFirstFailureAndSparesTheRest) {
 TEST_P(Batched, PotrfLeavesNoNanAfterABadPivot) {
   typed([&]<typename T>(T) {
     for (const auto& [n, count] : {std::pair<Index, Index>{5, 300}, {70, 3}, {150, 2}}) {
-      const Uplo uplo = any_uplo();
+      const Uplo uplo = random.uplo();
       Members<T> a(count, {n, n, [](Index i, Index j) { return std::min(i, j) + 1; }});
       std::vector<int> expected(count);
       for (Index i = 0; i < count; ++i) {
         const Index pivot = random.between(0, n - 1);
-        a[i](pivot, pivot) = random.coin() ? -9 : static_cast<T>(pivot);
+        a[i](pivot, pivot) = random.coin() ? -9 : static_cast<Real<T>>(pivot);
         expected[i] = static_cast<int>(pivot) + 1;
       }
       auto as = place_all(a, batch_layout(random));
@@ -305,21 +329,22 @@ TEST_P(Batched, PotrfLeavesNoNanAfterABadPivot) {
 
 TEST_P(Batched, PotrfTakesPivotsFromBothEndsOfTheRange) {
   typed([&]<typename T>(T) {
-    using Limits = std::numeric_limits<T>;
-    const std::vector<T> pivots{Limits::denorm_min(), Limits::min() / 3, Limits::min(), 49,
-                                Limits::max(),        infinity<T>};
+    using R = Real<T>;
+    const std::vector<R> pivots{Limits<T>::denorm_min(), Limits<T>::min() / 3, Limits<T>::min(), 49,
+                                Limits<T>::max(),        infinity<R>};
     Members<T> a;
-    for (const T pivot : pivots) {
+    for (const R pivot : pivots) {
       a.push_back(Dense<T>::of({{pivot, 0}, {0, 1}}));
     }
     auto as = place_all(a, dense);
     EXPECT_EQ(factor(Uplo::lower, as, std::ssize(a)), std::vector<int>(a.size(), 0));
     const auto l = as.read_all();
     for (std::size_t i = 0; i < pivots.size(); ++i) {
-      const T root = std::sqrt(pivots[i]);
-      EXPECT_TRUE(l[i](0, 0) == root || std::abs(l[i](0, 0) / root - 1) <= 2 * Limits::epsilon())
+      const R root = std::sqrt(pivots[i]);
+      EXPECT_TRUE(l[i](0, 0) == root ||
+                  std::abs(l[i](0, 0) / root - R{1}) <= 2 * Limits<T>::epsilon())
           << l[i](0, 0) << " for " << pivots[i];
-      EXPECT_EQ(l[i](1, 0), 0);
+      EXPECT_EQ(l[i](1, 0), T{});
     }
   });
 }
@@ -432,6 +457,7 @@ TEST_P(Batched, MisuseIsRefusedAndNothingIsWritten) {
         EXPECT_TRUE(refuses([&] { gemm(ctx(), 1, as, as, 0, cs); }, {"gemm", "overlap"}));
         EXPECT_TRUE(refuses([&] { gemv(ctx(), 1, as, xs, 0, ys); }, {"gemv", "overlap"}));
         EXPECT_TRUE(refuses([&] { syrk(ctx(), Uplo::lower, 1, as, 0, cs); }, {"syrk", "overlap"}));
+        EXPECT_TRUE(refuses([&] { herk(ctx(), Uplo::lower, 1, as, 0, cs); }, {"herk", "overlap"}));
         EXPECT_TRUE(refuses([&] { trsm(ctx(), Side::left, Uplo::lower, Diag::unit, 1, as, cs); },
                             {"trsm", "overlap"}));
         EXPECT_TRUE(refuses([&] { potrf(ctx(), Uplo::lower, cs, info.data()); }, {"overlap"}));

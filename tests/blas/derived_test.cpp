@@ -1,4 +1,4 @@
-// symm, syr2k and trmm.
+// symm, hemm, syr2k, her2k and trmm.
 #include "support/support.hpp"
 
 namespace hyla::test {
@@ -8,7 +8,7 @@ namespace {
 struct Form {
   Form(Random& random, Index a_order, Index width)
       : side(random.pick({Side::left, Side::right})),
-        uplo(random.pick({Uplo::lower, Uplo::upper})),
+        uplo(random.uplo()),
         order(a_order),
         rows(side == Side::left ? order : width),
         cols(side == Side::left ? width : order) {}
@@ -30,48 +30,53 @@ struct Form {
 class Derived : public SettingTest {
  protected:
   template <typename T>
-  void check_symm(const Form& form, T alpha, T beta) {
-    SCOPED_TRACE(describe(form.side, form.uplo, form.rows, "x", form.cols, alpha, beta));
-    const auto a = random.matrix<T>(form.order, form.order).part(fill_of(form.uplo), nan<T>);
+  void check_product(Symmetry symmetry, const Form& form, T alpha, T beta) {
+    SCOPED_TRACE(describe(symmetry, form.side, form.uplo, form.rows, "x", form.cols, alpha, beta));
+    const auto a = random.matrix<T>(form.order, form.order).stored(form.uplo, symmetry);
     const auto b = random.operand(alpha, form.rows, form.cols);
     const auto c = random.operand(beta, form.rows, form.cols);
-    auto ga = place(a, random.layout());
-    auto gb = place(b, random.layout());
+    auto ga = place(a, random.input_layout());
+    auto gb = place(b, random.input_layout());
     auto gc = place(c, random.layout());
-    in_memory(placement(), [&](auto m) {
-      symm(ctx(), form.side, form.uplo, alpha, ga.view(m), gb.view(m), beta, gc.view(m));
+    in_memory(placement(), [&]<Memory M>(MemoryTag<M> m) {
+      const auto routine = symmetry == Symmetry::symmetric ? symm<T, M> : hemm<T, M>;
+      routine(ctx(), form.side, form.uplo, alpha, ga.input(m), gb.input(m), beta, gc.view(m));
     });
-    EXPECT_TRUE(close(gc.read(), form.applied(alpha, a.symmetric(form.uplo), b, beta, c, math())));
+    EXPECT_TRUE(
+        close(gc.read(), form.applied(alpha, a.whole(form.uplo, symmetry), b, beta, c, math())));
+    EXPECT_TRUE(ga.unchanged() && gb.unchanged());
   }
 
   template <typename T>
-  void check_syr2k(Index n, Index k, T alpha, T beta) {
-    const Uplo uplo = random.pick({Uplo::lower, Uplo::upper});
-    SCOPED_TRACE(describe(uplo, n, "x", k, alpha, beta));
+  void check_update(Symmetry symmetry, Index n, Index k, T alpha, T beta) {
+    const Uplo uplo = random.uplo();
+    SCOPED_TRACE(describe(symmetry, uplo, n, "x", k, alpha, beta));
     const auto a = random.operand(alpha, n, k);
     const auto b = random.operand(alpha, n, k);
     const auto c = random.operand(beta, n, n);
-    auto ga = place(a, random.layout());
-    auto gb = place(b, random.layout());
+    auto ga = place(a, random.input_layout());
+    auto gb = place(b, random.input_layout());
     auto gc = place(c, random.layout());
-    in_memory(placement(),
-              [&](auto m) { syr2k(ctx(), uplo, alpha, ga.view(m), gb.view(m), beta, gc.view(m)); });
-    const auto beside = [&](const Dense<T>& left, const Dense<T>& right) {
-      return Dense<T>(n, 2 * k,
-                      [&](Index i, Index j) { return j < k ? left(i, j) : right(i, j - k); });
-    };
+    in_memory(placement(), [&](auto m) {
+      symmetry == Symmetry::symmetric
+          ? syr2k(ctx(), uplo, alpha, ga.input(m), gb.input(m), beta, gc.view(m))
+          : her2k(ctx(), uplo, alpha, ga.input(m), gb.input(m), real_part(beta), gc.view(m));
+    });
     const Dense<T> got = gc.read();
-    EXPECT_TRUE(
-        close(got, product(alpha, beside(a, b), beside(b, a).t(), beta, c, math()), fill_of(uplo)));
+    const Expected expected =
+        two_products(symmetry, alpha, a, b, beta, c.whole(uplo, symmetry), math());
+    EXPECT_TRUE(close(got, expected, fill_of(uplo)));
+    EXPECT_TRUE(symmetry == Symmetry::symmetric || has_real_diagonal(got));
     EXPECT_TRUE(same_outside(uplo, got, c));
+    EXPECT_TRUE(ga.unchanged() && gb.unchanged());
   }
 
   template <typename T>
   Dense<T> multiply(const Form& form, Diag diag, T alpha, const Dense<T>& a, const Dense<T>& b) {
-    auto ga = place(a, random.layout());
+    auto ga = place(a, random.input_layout());
     auto gb = place(b, random.layout());
     in_memory(placement(), [&](auto m) {
-      trmm(ctx(), form.side, form.uplo, diag, alpha, ga.view(m), gb.view(m));
+      trmm(ctx(), form.side, form.uplo, diag, alpha, ga.input(m), gb.view(m));
     });
     return gb.read();
   }
@@ -91,25 +96,33 @@ class Derived : public SettingTest {
 
 INSTANTIATE_SETTINGS(Derived, every_mode());
 
-TEST_P(Derived, SymmReadsOneTriangle) {
+TEST_P(Derived, SymmAndHemmReadOneTriangle) {
   typed([&]<typename T>(T) {
-    for (const Index order : {0, 1, 2, 31, 32, 33, 70, 129}) {
-      check_symm<T>({random, order, random.between(1, 40)}, -0.75, random.pick<T>({0, 1, 1.5}));
+    for (const Symmetry symmetry : both_symmetries) {
+      for (const Index order : {0, 1, 2, 31, 32, 33, 70, 129}) {
+        const Form form(random, order, random.between(1, 40));
+        const T alpha = random.scalar<T>({1, -0.75});
+        check_product<T>(symmetry, form, alpha, random.scalar<T>({0, 1, 1.5}));
+      }
+      check_product<T>(symmetry, {random, 5, 0}, 1, 1);
+      check_product<T>(symmetry, {random, 5, 3}, 0, 2);
+      check_product<T>(symmetry, {random, 5, 3}, 0, 0);
     }
-    check_symm<T>({random, 5, 0}, 1, 1);
-    check_symm<T>({random, 5, 3}, 0, 2);
-    check_symm<T>({random, 5, 3}, 0, 0);
   });
 }
 
-TEST_P(Derived, Syr2kWritesOneTriangle) {
+TEST_P(Derived, Syr2kAndHer2kWriteOneTriangle) {
   typed([&]<typename T>(T) {
-    for (const Index n : {0, 1, 2, 33, 64, 130}) {
-      check_syr2k<T>(n, random.between(1, 40), -0.75, random.pick<T>({0, 1, 1.5}));
+    for (const Symmetry symmetry : both_symmetries) {
+      for (const Index n : {0, 1, 2, 33, 64, 130}) {
+        const Index k = random.between(1, 40);
+        const T beta = random.scalar<T>(symmetry, {0, 1, 1.5});
+        check_update<T>(symmetry, n, k, number<T>(-0.75, n % 3 == 2 ? 0 : 0.5), beta);
+      }
+      check_update<T>(symmetry, 5, 0, 1, 2);
+      check_update<T>(symmetry, 5, 3, 0, 2);
+      check_update<T>(symmetry, 5, 3, 1, 0);
     }
-    check_syr2k<T>(5, 0, 1, 2);
-    check_syr2k<T>(5, 3, 0, 2);
-    check_syr2k<T>(5, 3, 1, 0);
   });
 }
 
@@ -117,7 +130,7 @@ TEST_P(Derived, TrmmReadsOneTriangle) {
   typed([&]<typename T>(T) {
     for (const Index order : {0, 1, 2, 63, 64, 65, 66, 128, 129, 200}) {
       check_trmm<T>({random, order, random.pick<Index>({1, 31, 32, 33})},
-                    random.pick<T>({1, -0.75}));
+                    random.scalar<T>({1, -0.75}));
     }
     check_trmm<T>({random, 5, 0}, 1);
     check_trmm<T>({random, 5, 3}, 0);
@@ -140,21 +153,25 @@ TEST_P(Derived, TrmmCarriesInfinityOnlyAlongTheTriangle) {
       form.uplo = uplo;
       Dense<T> b(order, 2, T{1});
       b(source, 1) = infinity<T>;
-      const Dense<T> expected(order, 2, [&](Index i, Index j) {
-        const auto terms = static_cast<T>(uplo == Uplo::lower ? i + 1 : order - i);
-        return j == 1 && covers(fill_of(uplo), i, source) ? infinity<T> : terms;
+      const Dense<double> expected(order, 2, [&](Index i, Index j) {
+        const auto terms = static_cast<double>(uplo == Uplo::lower ? i + 1 : order - i);
+        return j == 1 && covers(fill_of(uplo), i, source) ? infinity<double> : terms;
       });
-      const Dense<T> ones(order, order, T{1});
-      EXPECT_TRUE(same(multiply<T>(form, Diag::unit, 1, ones, b), expected)) << uplo;
+      const Dense<T> got = multiply<T>(form, Diag::unit, 1, {order, order, 1}, b);
+      // A complex number with an infinite part has an infinite modulus, whatever its other part.
+      EXPECT_TRUE(same({order, 2, [&](Index i, Index j) { return std::abs(got(i, j)); }}, expected))
+          << uplo;
     }
   });
 }
 
 using DerivedOnDevice = Derived;
-INSTANTIATE_SETTINGS(DerivedOnDevice, (std::vector<Setting>{{Precision::fp64, Placement::device}}));
+INSTANTIATE_SETTINGS(DerivedOnDevice,
+                     (std::vector<Setting>{{Precision::fp64, Placement::device},
+                                           {Precision::complex_fp64, Placement::device}}));
 
-TEST_P(DerivedOnDevice, SymmHalvesALargeMatrix) {
-  check_symm<double>({random, 1030, 3}, 1, 1.5);
+TEST_P(DerivedOnDevice, HemmHalvesALargeMatrix) {
+  typed([&]<typename T>(T) { check_product<T>(Symmetry::hermitian, {random, 1030, 3}, 1, 1.5); });
 }
 
 }  // namespace

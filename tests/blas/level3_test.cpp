@@ -1,4 +1,4 @@
-// gemm, syrk and trsm through the public API, in every placement and math mode.
+// gemm, syrk, herk and trsm through the public API, in every placement and math mode.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -23,22 +23,26 @@ class Level3 : public SettingTest {
   template <typename T>
   static Dense<T> multiplied(T alpha, const Dense<T>& a, const Dense<T>& b, T beta,
                              const Dense<T>& c, Random random = Random(0)) {
-    auto left = place(a, random.layout());
-    auto right = place(b, random.layout());
+    auto left = place(a, random.input_layout());
+    auto right = place(b, random.input_layout());
     auto out = place(c, random.layout());
-    in_memory(placement(),
-              [&](auto m) { gemm(ctx(), alpha, left.view(m), right.view(m), beta, out.view(m)); });
+    in_memory(placement(), [&](auto m) {
+      gemm(ctx(), alpha, left.input(m), right.input(m), beta, out.view(m));
+    });
     EXPECT_TRUE(left.unchanged() && right.unchanged());
     return out.read();
   }
 
   template <typename T>
-  static Dense<T> updated(Uplo uplo, T alpha, const Dense<T>& a, T beta, const Dense<T>& c,
-                          Random random = Random(0)) {
-    auto in = place(a, random.layout());
+  static Dense<T> updated(Symmetry symmetry, Uplo uplo, T alpha, const Dense<T>& a, T beta,
+                          const Dense<T>& c, Random random = Random(0)) {
+    auto in = place(a, random.input_layout());
     auto out = place(c, random.layout());
-    in_memory(placement(),
-              [&](auto m) { syrk(ctx(), uplo, alpha, in.view(m), beta, out.view(m)); });
+    in_memory(placement(), [&](auto m) {
+      symmetry == Symmetry::symmetric
+          ? syrk(ctx(), uplo, alpha, in.input(m), beta, out.view(m))
+          : herk(ctx(), uplo, real_part(alpha), in.input(m), real_part(beta), out.view(m));
+    });
     EXPECT_TRUE(in.unchanged());
     Dense<T> result = out.read();
     EXPECT_TRUE(same_outside(uplo, result, c));
@@ -48,10 +52,10 @@ class Level3 : public SettingTest {
   template <typename T>
   static Dense<T> solved(Side side, Uplo uplo, Diag diag, T alpha, const Dense<T>& a,
                          const Dense<T>& b, Random random = Random(0)) {
-    auto in = place(a, random.layout());
+    auto in = place(a, random.input_layout());
     auto out = place(b, random.layout());
     in_memory(placement(),
-              [&](auto m) { trsm(ctx(), side, uplo, diag, alpha, in.view(m), out.view(m)); });
+              [&](auto m) { trsm(ctx(), side, uplo, diag, alpha, in.input(m), out.view(m)); });
     EXPECT_TRUE(in.unchanged());
     return out.read();
   }
@@ -60,8 +64,8 @@ class Level3 : public SettingTest {
   static void check_gemm(std::uint64_t seed, Shape shape) {
     Random random(seed);
     const auto [m, n, k] = shape;
-    const T alpha = random.pick<T>({1, -1, 0.75});
-    const T beta = random.pick<T>({0, 1, -1.5});
+    const T alpha = random.scalar<T>({1, -1, 0.75});
+    const T beta = random.scalar<T>({0, 1, -1.5});
     SCOPED_TRACE(describe("seed", seed, "shape", m, n, k, "alpha", alpha, "beta", beta));
     const auto a = random.matrix<T>(m, k);
     const auto b = random.matrix<T>(k, n);
@@ -71,15 +75,19 @@ class Level3 : public SettingTest {
   }
 
   template <typename T>
-  static void check_syrk(std::uint64_t seed, Uplo uplo, Index n, Index k) {
+  static void check_update(Symmetry symmetry, std::uint64_t seed, Uplo uplo, Index n, Index k) {
     Random random(seed);
-    const T alpha = random.pick<T>({1, -1, 0.75});
-    const T beta = random.pick<T>({0, 1, -1.5});
-    SCOPED_TRACE(describe("seed", seed, uplo, "shape", n, k, "alpha", alpha, "beta", beta));
+    const T alpha = random.scalar<T>(symmetry, {1, -1, 0.75});
+    const T beta = random.scalar<T>(symmetry, {0, 1, -1.5});
+    SCOPED_TRACE(
+        describe("seed", seed, symmetry, uplo, "shape", n, k, "alpha", alpha, "beta", beta));
     const auto a = random.matrix<T>(n, k);
     const auto c = random.matrix<T>(n, n);
-    EXPECT_TRUE(close(updated(uplo, alpha, a, beta, c, random),
-                      product(alpha, a, a.t(), beta, c, math()), fill_of(uplo)));
+    const auto got = updated(symmetry, uplo, alpha, a, beta, c, random);
+    const auto expected =
+        product(alpha, a, a.mirror(symmetry), beta, c.whole(uplo, symmetry), math());
+    EXPECT_TRUE(close(got, expected, fill_of(uplo)));
+    EXPECT_TRUE(symmetry == Symmetry::symmetric || has_real_diagonal(got));
   }
 
   /// The low three bits of the seed choose the side, the triangle and the diagonal.
@@ -89,7 +97,7 @@ class Level3 : public SettingTest {
     const Side side = (seed & 1) == 0 ? Side::left : Side::right;
     const Uplo uplo = (seed & 2) == 0 ? Uplo::lower : Uplo::upper;
     const Diag diag = (seed & 4) == 0 ? Diag::non_unit : Diag::unit;
-    const T alpha = random.pick<T>({1, -0.75});
+    const T alpha = random.scalar<T>({1, -0.75});
     SCOPED_TRACE(describe("seed", seed, side, uplo, diag, "shape", n, count, "alpha", alpha));
     const auto a = random.triangular<T>(n, uplo, diag);
     const auto b = side == Side::left ? random.matrix<T>(n, count) : random.matrix<T>(count, n);
@@ -119,14 +127,17 @@ TEST_P(Level3, GemmOnLongAndFlatShapes) {
   });
 }
 
-TEST_P(Level3, SyrkRoundTileEdges) {
+TEST_P(Level3, SyrkAndHerkRoundTileEdges) {
   typed([]<typename T>(T) {
-    for (const Index n : {1, 2, 31, 32, 33, 64, 65, 129}) {
-      check_syrk<T>(n, Uplo::lower, n, 1 + n % 37);
-      check_syrk<T>(n + 1000, Uplo::upper, n, 1 + n % 19);
+    for (const Symmetry symmetry : both_symmetries) {
+      const Uplo first = symmetry == Symmetry::symmetric ? Uplo::lower : Uplo::upper;
+      Uplo uplo = first;
+      for (const Index n : {1, 2, 31, 32, 33, 64, 65, 129}) {
+        check_update<T>(symmetry, n, uplo, n, 1 + n % 37);
+        uplo = flip(uplo);
+      }
+      check_update<T>(symmetry, 1, first, 9, 2051);
     }
-    check_syrk<T>(1, Uplo::lower, 9, 2051);
-    check_syrk<T>(2, Uplo::upper, 9, 2051);
   });
 }
 
@@ -164,9 +175,9 @@ TEST_P(Level3, TrsmOnManyRightHandSides) {
 TEST_P(Level3, TrsmIsBackwardStableWhenIllConditioned) {
   typed([]<typename T>(T) {
     Random random(2);
-    auto a = conditioned<double>(random, 140, std::is_same_v<Real<T>, float> ? 1e10 : 1e15);
+    auto a = conditioned<Wide<T>>(random, 140, std::is_same_v<Real<T>, float> ? 1e10 : 1e15);
     ASSERT_EQ(reference_potrf(Uplo::lower, a), 0);
-    const Dense<T> l(140, 140, [&](Index i, Index j) { return i >= j ? a(i, j) : 0; });
+    const Dense<T> l(140, 140, [&](Index i, Index j) { return i >= j ? a(i, j) : Wide<T>{}; });
     const auto b = reference_gemm(l, random.matrix<T>(140, 5));
     EXPECT_TRUE(solves<T>(l, solved<T>(Side::left, Uplo::lower, Diag::non_unit, 1, l, b), 1, b));
   });
@@ -177,8 +188,8 @@ TEST_P(Level3, TrsmDividesByPivotsThatHaveNoReciprocal) {
     GTEST_SKIP() << "that is up to the host library";
   }
   typed([]<typename T>(T) {
-    const T tiny = 4 * std::numeric_limits<T>::denorm_min();
-    const T huge = std::numeric_limits<T>::max();
+    const Real<T> tiny = 4 * Limits<T>::denorm_min();
+    const Real<T> huge = Limits<T>::max();
     const auto a = Dense<T>::of({{tiny, 0, 0}, {1, 1, 0}, {0, 0, huge}});
     const auto b = Dense<T>::of({{2 * tiny, 0}, {5, 1}, {huge, 0}});
     const auto x = Dense<T>::of({{2, 0}, {3, 1}, {1, 0}});
@@ -201,7 +212,10 @@ TEST_P(Level3, BetaOfZeroDoesNotReadTheOutput) {
     const Dense<T> nans(2, 2, nan<T>);
     EXPECT_TRUE(same(multiplied<T>(1, ones, ones, 0, nans), Dense<T>(2, 2, 2)));
     EXPECT_TRUE(same(multiplied<T>(0, ones, ones, 0, nans), Dense<T>(2, 2, 0)));
-    EXPECT_TRUE(same(updated<T>(Uplo::lower, 1, ones, 0, nans), Dense<T>(2, 2, 2), Fill::lower));
+    for (const Symmetry symmetry : both_symmetries) {
+      EXPECT_TRUE(
+          same(updated<T>(symmetry, Uplo::lower, 1, ones, 0, nans), {2, 2, 2}, Fill::lower));
+    }
   });
 }
 
@@ -210,7 +224,10 @@ TEST_P(Level3, AlphaOfZeroDoesNotReadTheInputs) {
     const Dense<T> nans(2, 2, nan<T>);
     const Dense<T> threes(2, 2, 3);
     EXPECT_TRUE(same(multiplied<T>(0, nans, nans, 2, threes), Dense<T>(2, 2, 6)));
-    EXPECT_TRUE(same(updated<T>(Uplo::upper, 0, nans, 2, threes), Dense<T>(2, 2, 6), Fill::upper));
+    for (const Symmetry symmetry : both_symmetries) {
+      EXPECT_TRUE(
+          same(updated<T>(symmetry, Uplo::upper, 0, nans, 2, threes), {2, 2, 6}, Fill::upper));
+    }
     EXPECT_TRUE(same(solved<T>(Side::left, Uplo::lower, Diag::non_unit, 0, nans, nans), {2, 2}));
   });
 }
@@ -219,7 +236,10 @@ TEST_P(Level3, AnEmptyInnerDimensionStillScales) {
   typed([]<typename T>(T) {
     const Dense<T> threes(2, 2, 3);
     EXPECT_TRUE(same(multiplied<T>(1, {2, 0}, {0, 2}, 2, threes), Dense<T>(2, 2, 6)));
-    EXPECT_TRUE(same(updated<T>(Uplo::lower, 1, {2, 0}, 2, threes), {2, 2, 6}, Fill::lower));
+    for (const Symmetry symmetry : both_symmetries) {
+      EXPECT_TRUE(
+          same(updated<T>(symmetry, Uplo::lower, 1, {2, 0}, 2, threes), {2, 2, 6}, Fill::lower));
+    }
   });
 }
 
@@ -227,7 +247,7 @@ TEST_P(Level3, AnEmptyOutputWritesNothing) {
   typed([]<typename T>(T) {
     check_gemm<T>(1, {0, 3, 2});
     check_gemm<T>(2, {3, 0, 2});
-    check_syrk<T>(3, Uplo::lower, 0, 2);
+    check_update<T>(Symmetry::hermitian, 3, Uplo::lower, 0, 2);
     check_trsm<T>(4, 0, 2);
     check_trsm<T>(5, 2, 0);
   });
@@ -277,9 +297,14 @@ TEST_P(LargeLevel3, Gemm) {
   });
 }
 
-TEST_P(LargeLevel3, Syrk) {
+TEST_P(LargeLevel3, SyrkAndHerk) {
   const Uplo uplo = placement() == Placement::device ? Uplo::lower : Uplo::upper;
-  typed([&]<typename T>(T) { check_syrk<T>(3, uplo, 1921, 515); });
+  typed([&]<typename T>(T) {
+    check_update<T>(Symmetry::hermitian, 3, uplo, 1921, 515);
+    if (ComplexNumber<T>) {
+      check_update<T>(Symmetry::symmetric, 4, flip(uplo), 1025, 515);
+    }
+  });
 }
 
 TEST_P(LargeLevel3, Trsm) {
@@ -337,6 +362,7 @@ TEST_P(HostLevel3, NoFloatingPointFlagIsRaised) {
     auto c = place<T>({33, 33});
     std::feclearexcept(FE_ALL_EXCEPT);
     syrk(ctx(), Uplo::lower, 1, a.view(on_host), 0, c.view(on_host));
+    herk(ctx(), Uplo::lower, 1, a.view(on_host), 0, c.view(on_host));
     EXPECT_EQ(std::fetestexcept(FE_INVALID | FE_OVERFLOW | FE_DIVBYZERO), 0);
   });
 }

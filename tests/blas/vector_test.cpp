@@ -58,20 +58,23 @@ class VectorTest : public SettingTest {
   template <typename T>
   static Dense<T> run_gemv(T alpha, Guarded<T> a, Guarded<T> x, T beta, Guarded<T> y) {
     in_memory(placement(),
-              [&](auto m) { gemv(ctx(), alpha, a.view(m), x.vector(m), beta, y.vector(m)); });
+              [&](auto m) { gemv(ctx(), alpha, a.input(m), x.vector(m), beta, y.vector(m)); });
     return y.read();
   }
 
   template <typename T>
-  static Dense<T> run_symv(Uplo uplo, T alpha, Guarded<T> a, Guarded<T> x, T beta, Guarded<T> y) {
-    in_memory(placement(),
-              [&](auto m) { symv(ctx(), uplo, alpha, a.view(m), x.vector(m), beta, y.vector(m)); });
+  static Dense<T> run_symv(Symmetry symmetry, Uplo uplo, T alpha, Guarded<T> a, Guarded<T> x,
+                           T beta, Guarded<T> y) {
+    in_memory(placement(), [&]<Memory M>(MemoryTag<M> m) {
+      const auto routine = symmetry == Symmetry::symmetric ? symv<T, M> : hemv<T, M>;
+      routine(ctx(), uplo, alpha, a.input(m), x.vector(m), beta, y.vector(m));
+    });
     return y.read();
   }
 
   template <typename T>
   static Dense<T> run_trsv(Uplo uplo, Diag diag, Guarded<T> a, Guarded<T> x) {
-    in_memory(placement(), [&](auto m) { trsv(ctx(), uplo, diag, a.view(m), x.vector(m)); });
+    in_memory(placement(), [&](auto m) { trsv(ctx(), uplo, diag, a.input(m), x.vector(m)); });
     return x.read();
   }
 
@@ -93,20 +96,27 @@ class VectorTest : public SettingTest {
   }
 
   template <typename T>
-  static T run_nrm2(Guarded<T> x) {
+  static T run_dotu(Guarded<T> x, Guarded<T> y) {
+    return in_memory(placement(), [&](auto m) { return dotu(ctx(), x.vector(m), y.vector(m)); });
+  }
+
+  template <typename T>
+  static Real<T> run_nrm2(Guarded<T> x) {
     return in_memory(placement(), [&](auto m) { return nrm2(ctx(), x.vector(m)); });
   }
 
   template <typename T>
   static void check_gemv(Random& random, Index m, Index n, Layout layout) {
-    SCOPED_TRACE(describe("seed", random.seed(), "shape", m, n, layout));
-    const T beta = random.pick<T>({0, 1, -0.5});
+    layout.conjugated = random.coin();
+    const T alpha = random.scalar<T>({1, 1.5});
+    const T beta = random.scalar<T>({0, 1, -0.5});
+    SCOPED_TRACE(describe("seed", random.seed(), "shape", m, n, layout, alpha, beta));
     const auto a = random.matrix<T>(m, n);
     const auto x = random.matrix<T>(n, 1);
     const auto y = random.operand(beta, m, 1);
     EXPECT_TRUE(
-        close(run_gemv<T>(1.5, place(a, layout), scatter(random, x), beta, scatter(random, y)),
-              product<T>(1.5, a, x, beta, y)));
+        close(run_gemv<T>(alpha, place(a, layout), scatter(random, x), beta, scatter(random, y)),
+              product<T>(alpha, a, x, beta, y)));
   }
 };
 
@@ -120,51 +130,54 @@ TEST_P(Level1, MatchesTheReference) {
       SCOPED_TRACE(describe("seed", random.seed(), "size", n));
       const auto x = random.matrix<T>(n, 1);
       const auto y = random.matrix<T>(n, 1);
-      const Dense<T> alpha(1, 1, T{-0.7});
+      const Dense<T> alpha(1, 1, random.scalar<T>({-0.7}));
       EXPECT_TRUE(close(run_axpy(alpha(0), scatter(random, x), scatter(random, y)),
                         product<T>(1, x, alpha, 1, y)));
       EXPECT_TRUE(close(run_scal(alpha(0), scatter(random, x)), product(x, alpha)));
       const T inner = run_dot(scatter(random, x), scatter(random, y));
-      EXPECT_TRUE(close(Dense<T>(1, 1, inner), product(x.t(), y)));
-      const T norm = run_nrm2(scatter(random, x));
-      EXPECT_TRUE(close(Dense<T>(1, 1, norm * norm), product(x.t(), x)));
+      EXPECT_TRUE(close(Dense<T>(1, 1, inner), product(x.h(), y)));
+      const T unconjugated = run_dotu(scatter(random, x), scatter(random, y));
+      EXPECT_TRUE(close(Dense<T>(1, 1, unconjugated), product(x.t(), y)));
+      const Real<T> norm = run_nrm2(scatter(random, x));
+      EXPECT_TRUE(close(Dense<Real<T>>(1, 1, norm * norm), product(parts(x).t(), parts(x))));
     }
   });
 }
 
 TEST_P(Level1, TreatsZerosAndEmptyVectorsAsBlasDoes) {
   typed([&]<typename T>(T) {
-    const auto odd = column<T>({nan<T>, infinity<T>, 1});
+    const auto odd = column<T>({nan<T>, number<T>(infinity<double>, infinity<double>), 1});
     const Dense<T> threes(3, 1, T{3});
     EXPECT_TRUE(same(run_scal<T>(0, place_vector(odd)), column<T>({nan<T>, nan<T>, 0})));
     EXPECT_TRUE(same(run_axpy<T>(0, place_vector(odd), place_vector(threes)), threes));
     const Dense<T> none(0, 1);
     EXPECT_EQ(run_axpy<T>(2, place_vector(none), place_vector(none)).rows(), 0);
-    EXPECT_EQ(run_dot(place_vector(none), place_vector(none)), 0);
+    EXPECT_EQ(run_dot(place_vector(none), place_vector(none)), T{});
     EXPECT_EQ(run_nrm2(place_vector(none)), 0);
   });
 }
 
 TEST_P(Level1, NormSurvivesEveryMagnitude) {
   typed([&]<typename T>(T) {
-    using Limits = std::numeric_limits<T>;
+    using R = Real<T>;
     EXPECT_EQ(run_nrm2(place_vector(column<T>({3, 4}), -1)), 5);
-    const int least = Limits::min_exponent - Limits::digits;
-    const int most = Limits::max_exponent - 3;
+    const int least = Limits<T>::min_exponent - Limits<T>::digits;
+    const int most = Limits<T>::max_exponent - 3;
     std::vector<int> exponents = {most, -513, -65, 38, 484};  // where 3 and 4 are summed apart
     for (int exponent = least; exponent < most; exponent += (most - least) / 16) {
       exponents.push_back(exponent);
     }
+    const T turn = ComplexNumber<T> ? number<T>(0, 1) : T{1};
     for (const int exponent : exponents) {
-      const T unit = std::ldexp(T{1}, std::clamp(exponent, least, most));
-      EXPECT_NEAR(run_nrm2(place_vector(column<T>({3 * unit, -4 * unit}))) / unit, 5,
-                  5 * Limits::epsilon())
+      const R unit = std::ldexp(R{1}, std::clamp(exponent, least, most));
+      EXPECT_NEAR(run_nrm2(place_vector(column<T>({3 * unit, -4 * unit * turn}))) / unit, 5,
+                  5 * Limits<T>::epsilon())
           << unit;
     }
-    EXPECT_EQ(run_nrm2(place_vector(Dense<T>(6400, 1, std::ldexp(T{1}, most - 8)))),
-              std::ldexp(T{80}, most - 8));
-    EXPECT_EQ(run_nrm2(place_vector(column<T>({1, -infinity<T>, infinity<T>}))), infinity<T>);
-    for (const T other : {Limits::min(), T{1}, Limits::max()}) {
+    EXPECT_EQ(run_nrm2(place_vector(Dense<T>(6400, 1, std::ldexp(R{1}, most - 8)))),
+              std::ldexp(R{80}, most - 8));
+    EXPECT_EQ(run_nrm2(place_vector(column<T>({1, -infinity<T>, infinity<T>}))), infinity<R>);
+    for (const R other : {Limits<T>::min(), R{1}, Limits<T>::max()}) {
       EXPECT_TRUE(std::isnan(run_nrm2(place_vector(column<T>({other, nan<T>})))));
     }
   });
@@ -207,20 +220,23 @@ TEST_P(Level2, GemvMatchesTheReferenceInEveryBlockShape) {
   });
 }
 
-TEST_P(Level2, SymvReadsOneTriangle) {
+TEST_P(Level2, SymvAndHemvReadOneTriangle) {
   typed([&]<typename T>(T) {
     Random random(14);
     for (const Index n : sizes({127, 128, 129, 256, 400}, {1537})) {
       for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
-        const Layout layout = random.layout();
-        SCOPED_TRACE(describe("seed", random.seed(), "size", n, uplo, layout));
-        const T beta = random.pick<T>({0, -0.5});
-        const auto a = random.matrix<T>(n, n).part(fill_of(uplo), nan<T>);
+        const Layout layout = random.input_layout();
+        const Symmetry symmetry = random.pick({Symmetry::symmetric, Symmetry::hermitian});
+        const T alpha = random.scalar<T>({1, 2});
+        const T beta = random.scalar<T>({0, 1, -0.5});
+        SCOPED_TRACE(
+            describe("seed", random.seed(), "size", n, symmetry, uplo, layout, alpha, beta));
+        const auto a = random.matrix<T>(n, n).stored(uplo, symmetry);
         const auto x = random.matrix<T>(n, 1);
         const auto y = random.operand(beta, n, 1);
-        EXPECT_TRUE(close(
-            run_symv<T>(uplo, 2, place(a, layout), scatter(random, x), beta, scatter(random, y)),
-            product<T>(2, a.symmetric(uplo), x, beta, y)));
+        EXPECT_TRUE(close(run_symv<T>(symmetry, uplo, alpha, place(a, layout), scatter(random, x),
+                                      beta, scatter(random, y)),
+                          product<T>(alpha, a.whole(uplo, symmetry), x, beta, y)));
       }
     }
   });
@@ -232,7 +248,7 @@ TEST_P(Level2, TrsvSolves) {
     for (const Index n : sizes({63, 64, 65, 128, 129, 191, 322}, {2051})) {
       for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
         const Diag diag = random.pick({Diag::non_unit, Diag::unit});
-        const Layout layout = random.layout();
+        const Layout layout = random.input_layout();
         SCOPED_TRACE(describe("seed", random.seed(), "size", n, uplo, diag, layout));
         const auto a = random.triangular<T>(n, uplo, diag);
         const auto b = random.matrix<T>(n, 1);
@@ -251,8 +267,8 @@ TEST_P(Level2, TrsvIsStableAndDividesByAnyPivot) {
     EXPECT_TRUE(
         solves<T>(ill, run_trsv(Uplo::lower, Diag::non_unit, place(ill), place_vector(b)), 1, b));
 
-    const T tiny = 4 * std::numeric_limits<T>::denorm_min();  // has no reciprocal
-    const T huge = std::numeric_limits<T>::max();
+    const Real<T> tiny = 4 * Limits<T>::denorm_min();  // has no reciprocal
+    const Real<T> huge = Limits<T>::max();
     const auto a = Dense<T>::of({{tiny, 0, 0}, {1, 1, 0}, {0, 0, huge}});
     EXPECT_TRUE(same(run_trsv(Uplo::lower, Diag::non_unit, place(a),
                               place_vector(column<T>({2 * tiny, 5, huge}))),
@@ -263,9 +279,11 @@ TEST_P(Level2, TrsvIsStableAndDividesByAnyPivot) {
 TEST_P(Level2, TrsvPassesNanOnlyToLaterUnknowns) {
   typed([&]<typename T>(T) {
     Dense<T> b(130, 1, T{1});
-    std::memset(&b(41), 0xff, sizeof(T));  // the NaN with every bit set
+    std::memset(static_cast<void*>(&b(41)), 0xff, sizeof(T));  // the NaN with every bit set
     const Dense<T> ones(130, 130, T{1});
-    const Dense<T> expected(130, 1, [](Index i, Index) { return i < 41 ? i == 0 : nan<double>; });
+    const Dense<T> expected(130, 1, [](Index i, Index) {
+      return i == 0 ? T{1} : i < 41 ? T{0} : nan<T>;
+    });
     EXPECT_TRUE(same(run_trsv(Uplo::lower, Diag::unit, place(ones), place_vector(b)), expected));
   });
 }
@@ -277,15 +295,21 @@ TEST_P(Level2, TreatsZerosInfinitiesAndEmptyMatricesAsBlasDoes) {
       return place_vector(filled(value, size), -2);
     };
     const auto matrix = [](T value, Index cols = 3) { return place(Dense<T>(3, cols, value)); };
-    const T inf = infinity<T>;
     EXPECT_TRUE(same(run_gemv<T>(0, matrix(nan<T>), vector(nan<T>), 2, vector(3)), filled(6)));
     EXPECT_TRUE(same(run_gemv<T>(0, matrix(1), vector(1), 0, vector(nan<T>)), filled(0)));
     EXPECT_TRUE(same(run_gemv<T>(1, matrix(1, 0), vector(1, 0), 2, vector(3)), filled(3)));
-    EXPECT_TRUE(same(run_gemv<T>(1, matrix(1), vector(inf), 0, vector(3)), filled(inf)));
-    EXPECT_TRUE(
-        same(run_symv<T>(Uplo::upper, 0, matrix(nan<T>), vector(nan<T>), 2, vector(3)), filled(6)));
-    EXPECT_TRUE(
-        same(run_symv<T>(Uplo::lower, 1, matrix(1), vector(inf), 0, vector(3)), filled(inf)));
+    for (const Symmetry symmetry : both_symmetries) {
+      const auto got =
+          run_symv<T>(symmetry, Uplo::upper, 0, matrix(nan<T>), vector(nan<T>), 2, vector(3));
+      EXPECT_TRUE(same(got, filled(6)));
+    }
+    if (!ComplexNumber<T>) {  // whose zero parts make NaN of an infinity
+      const T inf = infinity<T>;
+      EXPECT_TRUE(same(run_gemv<T>(1, matrix(1), vector(inf), 0, vector(3)), filled(inf)));
+      const auto got =
+          run_symv<T>(Symmetry::symmetric, Uplo::lower, 1, matrix(1), vector(inf), 0, vector(3));
+      EXPECT_TRUE(same(got, filled(inf)));
+    }
   });
 }
 
@@ -314,14 +338,14 @@ TEST_P(Level2, PotrsSolvesForAFewRightHandSides) {
     Random random(17);
     const auto a = random.positive_definite<T>(150);
     for (const Index sides : {1, 2, 5, 8, 9, 32, 33}) {
-      const Uplo uplo = random.pick({Uplo::lower, Uplo::upper});
+      const Uplo uplo = random.uplo();
       SCOPED_TRACE(describe("seed", random.seed(), "sides", sides, uplo));
       Dense<T> cholesky = a;
       ASSERT_EQ(reference_potrf(uplo, cholesky), 0);
-      auto factor = place(cholesky.part(fill_of(uplo), nan<T>), random.layout());
+      auto factor = place(cholesky.part(fill_of(uplo), nan<T>), random.input_layout());
       const auto b = random.matrix<T>(a.rows(), sides);
       auto x = place(b, random.layout());
-      in_memory(placement(), [&](auto m) { potrs(ctx(), uplo, factor.view(m), x.view(m)); });
+      in_memory(placement(), [&](auto m) { potrs(ctx(), uplo, factor.input(m), x.view(m)); });
       EXPECT_TRUE(solves_definite(a, x.read(), b));
     }
   });

@@ -21,7 +21,10 @@ TEST(Catalogue, EachKindHasItsOwnNameAndSlot) {
     EXPECT_LT(kind.index(), Kind::slots);
   }
   EXPECT_TRUE(names.contains("dsposv"));
+  EXPECT_TRUE(names.contains("zcposv"));
+  EXPECT_TRUE(names.contains("cher2k"));
   EXPECT_FALSE(names.contains("ssposv"));
+  EXPECT_FALSE(names.contains("dherk"));
 }
 
 TEST(Catalogue, TheCpuLibraryHasEveryKind) {
@@ -36,8 +39,10 @@ TEST(Catalogue, WhatIsTakenOverHasACostAndRescuersInItsPrecision) {
     ASSERT_NE(routine.cost, nullptr) << kind.name();
     EXPECT_GT(routine.cost(8, 8, 8).flops, 0) << kind.name();
     for (const Kind other : calls::every_kind) {
+      const calls::Routine needed =
+          is_complex(kind.precision) ? other.routine : symmetric_form(other.routine);
       EXPECT_TRUE(!routine.rescuers.contains(other.routine) ||
-                  entry(other.routine).precisions.contains(kind.precision))
+                  entry(needed).precisions.contains(kind.precision))
           << kind.name() << " needs " << other.name();
     }
   }

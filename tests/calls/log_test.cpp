@@ -44,6 +44,22 @@ TEST_P(LogDeathTest, ACallFromTheRightHasTheShapeOfItsTranspose) {
                 {"symm m=5 n=3 k=5", "trmm m=5 n=3 k=5", "trsm m=5 n=3 k=5", "trsm m=5 n=3 k=5"});
 }
 
+TEST_P(LogDeathTest, OnlyComplexNumbersHaveHermitianNames) {
+  const auto hermitian = []<typename T>(T) {
+    Guarded<T> a = place(Dense<T>::identity(3));
+    Guarded<T> c = place(Dense<T>(3, 3, 1));
+    in_memory(placement(), [&](auto in) {
+      hemm(ctx(), Side::left, Uplo::lower, 1, a.view(in), a.view(in), 0, c.view(in));
+      herk(ctx(), Uplo::lower, 1, a.view(in), 0, c.view(in));
+      her2k(ctx(), Uplo::lower, 1, a.view(in), a.view(in), 0, c.view(in));
+    });
+  };
+  const std::string kind = is_complex(precision()) ? "he" : "sy";
+  const std::string shape = " m=3 n=3 k=3";
+  expect_logged([&] { typed(hermitian); },
+                {kind + "mm" + shape, kind + "rk" + shape, kind + "r2k" + shape});
+}
+
 TEST_P(LogDeathTest, BatchedGemvHasItsOwnName) {
   const auto batched_gemv = []<typename T>(T) {
     Guarded<T> a = place(Dense<T>(3, 5, 1));

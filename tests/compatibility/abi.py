@@ -59,8 +59,18 @@ class DebugInformation:
                 ancestors[-1].attributes[match[1]] = match[2]
         self.unit = ancestors[1]
 
+    def referent(self, entry: Entry) -> Entry:
+        return self.entries[int(re.findall(r"<(0x\w+)>", entry.attributes["type"])[0], 16)]
+
+    def takes_room(self, member: Entry) -> bool:
+        """A function, a type or an empty base class does not."""
+        if member.tag == "inheritance":
+            base = self.referent(member)
+            return "declaration" in base.attributes or any(map(self.takes_room, base.children))
+        return "data_member_location" in member.attributes
+
     def type_of(self, entry: Entry) -> str:
-        found = self.entries[int(re.findall(r"<(0x\w+)>", entry.attributes["type"])[0], 16)]
+        found = self.referent(entry)
         if found.tag in ("typedef", "const_type"):
             return self.type_of(found)
         if found.tag == "base_type":
@@ -83,7 +93,7 @@ class DebugInformation:
                     f"{self.type_of(member)} {member.name or '(base)'}"
                     f" at {member.number('data_member_location')}"
                     for member in entry.children
-                    if "data_member_location" in member.attributes
+                    if self.takes_room(member)
                 ]
                 yield f"{name} has {entry.number('byte_size')} bytes: {', '.join(members)}"
 

@@ -21,6 +21,7 @@ struct Instances {
 
 template struct Instances<float, Memory::host>;
 template struct Instances<const double, Memory::device>;
+template struct Instances<const std::complex<float>, Memory::device>;
 
 static_assert(passed_as_bytes<Result, MixedResult, GemmOptions>);
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 COMPILER = sys.argv.pop(1)
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
-UNSUPPORTED = "hyla computes in float and double only"
+SUPPORTED = ("float", "double", "std::complex<float>", "std::complex<double>")
+UNSUPPORTED = "hyla computes in float, double and std::complex of those only"
 
 PROGRAM = """
 #include <hyla/hyla.hpp>
@@ -21,23 +22,29 @@ constexpr auto lower = Uplo::lower;
 constexpr auto unit = Diag::unit;
 """
 OPERANDS = """Context& ctx, DeviceView<{0}> a, DeviceVectorView<{0}> x, {0}* result, int* info,
-    Batch<DeviceView<{0}>> as, Batch<DeviceVectorView<{0}>> xs"""
+    Real<{0}>* norm, Batch<DeviceView<{0}>> as, Batch<DeviceVectorView<{0}>> xs"""
 EVERY_CALL = [
     "gemm(ctx, 1, a, a, 0, a)",
     "symm(ctx, left, lower, 1, a, a, 0, a)",
     "syrk(ctx, lower, 1, a, 0, a)",
     "syr2k(ctx, lower, 1, a, a, 0, a)",
+    "hemm(ctx, left, lower, 1, a, a, 0, a)",
+    "herk(ctx, lower, 1, adjoint(a), 0, a)",
+    "her2k(ctx, lower, 1, a, a, 0, a)",
     "trmm(ctx, left, lower, unit, 1, a, a)",
     "trsm(ctx, left, lower, unit, 1, a, a)",
     "gemv(ctx, 1, a, x, 0, x)",
     "symv(ctx, lower, 1, a, x, 0, x)",
+    "hemv(ctx, lower, 1, a, x, 0, x)",
     "trsv(ctx, lower, unit, a, x)",
     "axpy(ctx, 1, x, x)",
     "scal(ctx, 1, x)",
     "dot(ctx, x, x)",
     "dot(ctx, x, x, result)",
+    "dotu(ctx, x, x)",
+    "dotu(ctx, x, x, result)",
     "nrm2(ctx, x)",
-    "nrm2(ctx, x, result)",
+    "nrm2(ctx, x, norm)",
     "potrf(ctx, lower, a)",
     "potrf(ctx, lower, a, {.panel = Panel::cpu})",
     "potrf(ctx, lower, a, info)",
@@ -50,6 +57,7 @@ EVERY_CALL = [
     "gemm(ctx, 1, as, as, 0, as)",
     "gemv(ctx, 1, as, xs, 0, xs)",
     "syrk(ctx, lower, 1, as, 0, as)",
+    "herk(ctx, lower, 1, adjoint(as), 0, as)",
     "trsm(ctx, left, lower, unit, 1, as, as)",
     "potrf(ctx, lower, as, info)",
     "potrs(ctx, lower, as, as)",
@@ -77,7 +85,7 @@ class CompileErrors(unittest.TestCase):
         self.assertEqual([message in error for error in found], [True] * len(calls), found)
 
     def test_supported_types_compile(self) -> None:
-        calls = [(element, call) for element in ("float", "double") for call in EVERY_CALL]
+        calls = [(element, call) for element in SUPPORTED for call in EVERY_CALL]
         self.assertEqual(errors([*calls, ("int", "copy(ctx, x, x)")]), [])
 
     def test_every_routine_refuses_another_type(self) -> None:
@@ -86,11 +94,25 @@ class CompileErrors(unittest.TestCase):
         self.assert_each_says(UNSUPPORTED, calls)
 
     def test_likely_types_are_refused(self) -> None:
-        likely = ["int", "long double", "std::complex<float>", "std::complex<double>"]
+        likely = ["int", "long double", "std::complex<int>", "std::complex<long double>"]
         self.assert_each_says(UNSUPPORTED, [(element, EVERY_CALL[0]) for element in likely])
 
     def test_an_output_cannot_be_const(self) -> None:
         self.assert_each_says("view of const", [("const double", "potrf(ctx, lower, a)")])
+
+    def test_an_adjoint_cannot_be_an_output(self) -> None:
+        calls = [(element, "potrf(ctx, lower, adjoint(a))") for element in SUPPORTED]
+        self.assert_each_says("view of const", calls)
+
+    def test_a_hermitian_update_takes_real_scalars(self) -> None:
+        calls = ["herk(ctx, lower, *result, a, 0, a)", "her2k(ctx, lower, 1, a, a, *result, a)"]
+        for call in calls:
+            self.assertEqual(errors([("double", call)]), [])
+            self.assertEqual(len(errors([("std::complex<double>", call)])), 1)
+
+    def test_a_norm_is_real(self) -> None:
+        call = ("std::complex<float>", "nrm2(ctx, x, result)")
+        self.assertIn("the norm of a complex vector is a real number", errors([call])[0])
 
     def test_a_temporary_has_no_view(self) -> None:
         views = [

@@ -30,8 +30,8 @@ TEST(HostLibrary, StridesPast32BitsAreSplitOrRefused) {
   EXPECT_TRUE(same(c, Dense<float>::of({{5, 11}, {11, 25}})));
   host::gemv(1.F, a, a.t().column(0), -2.F, result.column(0));
   EXPECT_TRUE(same(c, Dense<float>::of({{-5, 11}, {-11, 25}})));
-  EXPECT_EQ(host::dot<float>(a.t().column(0), a.t().column(1)), 11);
-  EXPECT_TRUE(refuses([&] { host::syrk(Uplo::lower, 1.F, a, 0.F, result); },
+  EXPECT_EQ(host::dot<float>(a.t().column(0), a.t().column(1), false), 11);
+  EXPECT_TRUE(refuses([&] { host::syrk(Symmetry::symmetric, Uplo::lower, 1.F, a, 0.F, result); },
                       {"syrk", "2147483656", "32-bit"}));
   munmap(memory, bytes);
 }

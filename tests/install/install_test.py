@@ -57,7 +57,8 @@ class Case(unittest.TestCase):
         return program
 
     def assert_solves(self, *command, **variables):
-        self.assertRegex(run(*command, **variables), "^info 0, x = 1 2\ncaught .*potrf")
+        expected = "^info 0, x = 1 2\nz = 1.000 2.000\ncaught .*potrf"
+        self.assertRegex(run(*command, **variables), expected)
 
     def assert_factors(self, *command, **variables):
         output = run(*command, HYLA_LOG="summary", **variables)

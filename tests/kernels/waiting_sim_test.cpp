@@ -29,8 +29,12 @@ TEST_F(InEveryBlockOrder, FlagsPassTheTurnOn) {
 template <typename T>
 void check_trsv(Index n) {
   Random random(1);
-  const Dense<T> a(n, n, [&](Index, Index) { return random.between(-2, 2); });
-  const Dense<T> x(n, 1, [&](Index, Index) { return random.between(-2, 2); });
+  const auto small = [&] {
+    const auto re = static_cast<double>(random.between(-2, 2));
+    return number<T>(re, static_cast<double>(random.between(-2, 2)));
+  };
+  const Dense<T> a(n, n, [&](Index, Index) { return small(); });
+  const Dense<T> x(n, 1, [&](Index, Index) { return small(); });
   const Dense<T> b(n, 1, [&](Index i, Index) {
     T sum = x(i);
     for (Index j = 0; j < i; ++j) {
@@ -49,6 +53,8 @@ void check_trsv(Index n) {
 
 TEST_F(InEveryBlockOrder, TrsvWaitsForEarlierStrips) {
   check_trsv<float>(400);
+  check_trsv<std::complex<float>>(400);
+  check_trsv<std::complex<double>>(400);
   check_trsv<double>(1100);  // more strips than are resident
 }
 

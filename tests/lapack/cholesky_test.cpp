@@ -36,7 +36,7 @@ Form form_number(Index number) {
 
 class Cholesky : public SettingTest {
  protected:
-  /// Factors the symmetric A with NaN in its other triangle, which must stay as it is.
+  /// Factors the Hermitian A with NaN in its other triangle, which must stay as it is.
   template <typename T>
   static Factored<T> factored(const Dense<T>& a, const Form& form, PotrfOptions options = {}) {
     const Dense<T> given = a.part(fill_of(form.uplo), nan<T>);
@@ -51,7 +51,7 @@ class Cholesky : public SettingTest {
 
   template <typename T>
   static void check_factor(const Dense<T>& a, const Form& form) {
-    const auto [factor, info] = factored(a, form);
+    const auto [factor, info] = factored(a.stored(form.uplo), form);
     EXPECT_EQ(info, 0) << form << "n = " << a.rows();
     EXPECT_TRUE(factors(form.uplo, factor, a)) << ' ' << form;
   }
@@ -76,26 +76,31 @@ class Cholesky : public SettingTest {
     SCOPED_TRACE(describe("seed", seed, form, "shape", n, count));
     const auto a = random.positive_definite<T>(n);
     const auto b = random.matrix<T>(n, count);
-    auto factor = place(a.part(fill_of(form.uplo), nan<T>), form.layout);
+    auto factor = place(a.stored(form.uplo), form.layout);
     auto at_once = place(b, random.layout());
     auto later = place(b, random.layout());
     in_memory(placement(), [&](auto m) {
       EXPECT_EQ(posv(ctx(), form.uplo, factor.view(m), at_once.view(m), {form.panel}).info, 0);
-      potrs(ctx(), form.uplo, factor.view(m), later.view(m));
+      auto moved = place(factor.read(), random.input_layout());
+      potrs(ctx(), form.uplo, moved.input(m), later.view(m));
+      EXPECT_TRUE(moved.unchanged());
     });
     EXPECT_TRUE(factors(form.uplo, factor.read(), a));
     EXPECT_TRUE(solves_definite(a, at_once.read(), b));
     EXPECT_TRUE(solves_definite(a, later.read(), b));
   }
 
-  /// Samples of a Gaussian kernel, which is all but singular without its jitter.
+  /// Samples of a Gaussian kernel, which is all but singular without its jitter. A complex one
+  /// is modulated, which keeps its eigenvalues.
   template <typename T>
   static Dense<T> kernel_matrix(Index n) {
     const auto points = Random(1).matrix<double>(n, 1);
-    const double jitter = 4 * static_cast<double>(n) * std::numeric_limits<T>::epsilon();
+    const double jitter = 4 * static_cast<double>(n) * Limits<T>::epsilon();
     return {n, n, [&](Index i, Index j) {
               const double gap = points(i) - points(j);
-              return std::exp(-8 * gap * gap) + (i == j ? jitter : 0);
+              const auto phase =
+                  ComplexNumber<T> ? number<Wide<T>>(std::cos(gap), std::sin(gap)) : 1.0;
+              return phase * std::exp(-8 * gap * gap) + (i == j ? jitter : 0);
             }};
   }
 
@@ -103,7 +108,7 @@ class Cholesky : public SettingTest {
   template <typename T>
   static Dense<T> badly_scaled(Index n, double reach) {
     Random random(2);
-    const auto a = random.positive_definite<double>(n);
+    const auto a = random.positive_definite<Wide<T>>(n);
     const Dense<double> d(n, 1, [&](Index, Index) { return std::pow(reach, random.uniform()); });
     return {n, n, [&](Index i, Index j) { return a(i, j) * (d(i) * d(j)); }};
   }
@@ -142,7 +147,7 @@ TEST_P(Cholesky, SolvesForFewOrManyRightHandSides) {
 TEST_P(Cholesky, BackwardErrorUpToThePrecisionsLimit) {
   typed([]<typename T>(T) {
     Random random(3);
-    const double limit = 0.1 / std::numeric_limits<T>::epsilon();
+    const double limit = 0.1 / Limits<T>::epsilon();
     check_beside_lapacke(conditioned<T>(random, 70, std::sqrt(limit)), form_number(1));
     check_beside_lapacke(conditioned<T>(random, 140, limit), form_number(2));
   });
@@ -158,11 +163,11 @@ TEST_P(Cholesky, BackwardErrorOfScaledAndKernelMatrices) {
 
 TEST_P(Cholesky, PivotsAtEitherEndOfTheRange) {
   typed([]<typename T>(T) {
-    using Limits = std::numeric_limits<T>;
-    for (const T pivot : {Limits::denorm_min() * 64, Limits::min(), Limits::max() / 2}) {
+    for (const Real<T> pivot :
+         {Limits<T>::denorm_min() * 64, Limits<T>::min(), Limits<T>::max() / 2}) {
       const auto [factor, info] = factored(Dense<T>::identity(3, pivot), {.panel = Panel::gpu});
       EXPECT_EQ(info, 0) << pivot;
-      EXPECT_NEAR(factor(2, 2) / std::sqrt(pivot), 1, 2 * Limits::epsilon()) << pivot;
+      EXPECT_NEAR(real_part(factor(2, 2)) / std::sqrt(pivot), 1, 2 * Limits<T>::epsilon()) << pivot;
     }
   });
 }
@@ -205,7 +210,7 @@ TEST_P(Cholesky, ABadPivotLeavesNoNan) {
       const auto [factor, info] = factored(a, form);
       EXPECT_EQ(info, 101) << form;
       EXPECT_TRUE(finite(factor.part(fill_of(form.uplo), 0))) << form;
-      EXPECT_EQ(factor(99, 99), 1) << form;
+      EXPECT_EQ(factor(99, 99), T{1}) << form;
     }
   });
 }
@@ -314,13 +319,13 @@ TEST_P(LargeCholesky, Solves) {
 
 TEST_P(LargeCholesky, BackwardErrorOfAScaledKernelMatrix) {
   typed([]<typename T>(T) {
-    const bool wide_panels = placement() == Placement::device && math() == Math::accurate &&
-                             precision() == Precision::fp32;
+    const bool wide_panels =
+        placement() == Placement::device && math() == Math::accurate && !is_double(precision());
     const Index n = wide_panels ? 3100 : 1400;
     Dense<T> a = kernel_matrix<T>(n);
     for (Index j = 0; j < n; ++j) {
       for (Index i = 0; i < n; ++i) {
-        a(i, j) = std::ldexp(a(i, j), static_cast<int>(i % 61 + j % 61 - 60));
+        a(i, j) *= std::ldexp(Real<T>{1}, static_cast<int>(i % 61 + j % 61 - 60));
       }
     }
     check_beside_lapacke(a, form_number(turn() + 1));

@@ -18,7 +18,8 @@ class FromFactor : public SettingTest {
     EXPECT_EQ(in_memory(placement(), [&](auto m) { return potri(own, uplo, placed.view(m)); }).info,
               0);
     const Dense<T> inverse = placed.read();
-    EXPECT_TRUE(solves_definite(a, inverse.symmetric(uplo), Dense<T>::identity(n)));
+    EXPECT_TRUE(solves_definite(a, inverse.whole(uplo), Dense<T>::identity(n)));
+    EXPECT_TRUE(has_real_diagonal(inverse));
     EXPECT_TRUE(same_outside(uplo, inverse, factor));
   }
 
@@ -35,7 +36,7 @@ TEST_P(FromFactor, PotriInverts) {
       }
     }
     if (has_real_gpu()) {
-      check_inverse<T>(ctx(), random.pick({Uplo::lower, Uplo::upper}), 600);
+      check_inverse<T>(ctx(), random.uplo(), 600);
     }
   });
 }
@@ -58,21 +59,19 @@ TEST_P(FromFactor, LogDetSumsInDoubleAndReadsOnlyTheDiagonal) {
       Dense<T> factor(n, n, nan<T>);
       long double expected = 0;
       for (Index i = 0; i < n; ++i) {
-        factor(i, i) = static_cast<T>(std::pow(10, random.uniform(-10, 30)));
-        expected += 2 * std::log(static_cast<long double>(factor(i, i)));
+        factor(i, i) = static_cast<Real<T>>(std::pow(10, random.uniform(-10, 30)));
+        expected += 2 * std::log(static_cast<long double>(real_part(factor(i, i))));
       }
-      auto placed = place(factor, random.layout());
+      auto placed = place(factor, random.input_layout());
       const double got =
-          in_memory(placement(), [&](auto m) { return log_det(ctx(), placed.view(m)); });
+          in_memory(placement(), [&](auto m) { return log_det(ctx(), placed.input(m)); });
       EXPECT_NEAR(got, expected, 1e-14 * std::fabs(expected)) << n;
     }
   });
 }
 
 using FromFactorOnDevice = FromFactor;
-INSTANTIATE_SETTINGS(FromFactorOnDevice,
-                     (std::vector<Setting>{{Precision::fp32, Placement::device},
-                                           {Precision::fp64, Placement::device}}));
+INSTANTIATE_SETTINGS(FromFactorOnDevice, on_device_views(every_placement()));
 
 TEST_P(FromFactorOnDevice, PotriTakesSmallerBlocksWhenMemoryIsShort) {
   typed([&]<typename T>(T) {

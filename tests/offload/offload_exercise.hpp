@@ -11,18 +11,17 @@
 
 namespace hyla::test {
 
+using api::native;
+using calls::Kind;
+using calls::kinds_taken_over;
 using calls::Routine;
 
-/// Those that the bridge takes over, which are all that are offloaded on single matrices.
-inline const std::vector<Routine> every_routine = [] {
-  std::vector<Routine> routines;
-  for (const calls::Kind kind : calls::kinds_taken_over) {
-    if (routines.empty() || routines.back() != kind.routine) {
-      routines.push_back(kind.routine);
-    }
-  }
-  return routines;
-}();
+constexpr Kind dgemm{Routine::gemm, Precision::fp64};
+
+/// Whether a routine works only on a matrix that fits on the GPU whole.
+inline bool needs_room(Kind kind) {
+  return kind.routine == Routine::potri || kind.routine == Routine::posv_mixed;
+}
 
 inline offload::Client forced_client() {
   offload::Client client;
@@ -46,19 +45,22 @@ class Offloading : public testing::Test {
 template <typename T>
 class Exercise {
  public:
-  /// The result is m×n, or m×m where it is symmetric; k is used where it is free.
+  /// The result is m×n, or m×m where it is symmetric or Hermitian; k is used where it is free.
   Exercise(offload::Client& client, std::uint64_t seed, Index m, Index n, Index k)
       : client_(client), random_(seed), m_(m), n_(n), k_(k) {}
 
   void run(Routine routine) {
-    SCOPED_TRACE(describe(calls::Kind{routine, precision_of<T>}.name(), "seed", random_.seed(),
-                          "shape", m_, n_, k_));
+    SCOPED_TRACE(describe(Kind{routine, precision_of<T>}.name(), "seed", random_.seed(), "shape",
+                          m_, n_, k_));
     switch (routine) {
       case Routine::gemm:
       case Routine::symm:
+      case Routine::hemm:
         return multiply(routine);
       case Routine::syrk:
       case Routine::syr2k:
+      case Routine::herk:
+      case Routine::her2k:
         return update(routine);
       case Routine::trmm:
       case Routine::trsm:
@@ -73,6 +75,7 @@ class Exercise {
         return cholesky(routine);
       case Routine::gemv:
       case Routine::symv:
+      case Routine::hemv:
       case Routine::trsv:
       case Routine::axpy:
       case Routine::dot:
@@ -84,55 +87,73 @@ class Exercise {
   Guarded<T> place(const Dense<T>& values) {
     return {idle_, Placement::cpu, values, random_.layout()};
   }
+  Guarded<T> place_input(const Dense<T>& values) {
+    return {idle_, Placement::cpu, values, random_.input_layout()};
+  }
   Dense<T> any(Index rows, Index cols) { return random_.template matrix<T>(rows, cols); }
+
+  static Symmetry symmetry_of(Routine routine) {
+    return symmetric_form(routine) == routine ? Symmetry::symmetric : Symmetry::hermitian;
+  }
 
   void multiply(Routine routine) {
     const bool general = routine == Routine::gemm;
-    const Dense<T> a = general ? any(m_, k_) : any(m_, m_).part(fill_of(uplo_), nan<T>);
+    const Symmetry symmetry = symmetry_of(routine);
+    const T beta = random_.template scalar<T>({0, -1.5});
+    const Dense<T> a = general ? any(m_, k_) : any(m_, m_).stored(uplo_, symmetry);
     const Dense<T> b = any(a.cols(), n_);
-    const Dense<T> c = random_.operand(beta_, m_, n_);
-    Guarded<T> ga = place(a);
-    Guarded<T> gb = place(b);
+    const Dense<T> c = random_.operand(beta, m_, n_);
+    Guarded<T> ga = place_input(a);
+    Guarded<T> gb = place_input(b);
     Guarded<T> gc = place(c);
-    general ? offload::gemm(client_, alpha, ga.matrix(), gb.matrix(), beta_, gc.matrix())
-            : offload::symm(client_, uplo_, alpha, ga.matrix(), gb.matrix(), beta_, gc.matrix());
-    EXPECT_TRUE(close(gc.read(), product(alpha, general ? a : a.symmetric(uplo_), b, beta_, c)));
+    general
+        ? offload::gemm(client_, native(alpha_), ga.input(), gb.input(), native(beta), gc.matrix())
+        : offload::symm(client_, symmetry, uplo_, native(alpha_), ga.input(), gb.input(),
+                        native(beta), gc.matrix());
+    EXPECT_TRUE(
+        close(gc.read(), product(alpha_, general ? a : a.whole(uplo_, symmetry), b, beta, c)));
     EXPECT_TRUE(ga.unchanged() && gb.unchanged());
   }
 
   void update(Routine routine) {
-    const bool single = routine == Routine::syrk;
+    const bool single = symmetric_form(routine) == Routine::syrk;
+    const Symmetry symmetry = symmetry_of(routine);
+    const T alpha = routine == Routine::herk ? real_part(alpha_) : alpha_;
+    const T beta = random_.template scalar<T>(symmetry, {0, -1.5});
     const Dense<T> a = any(m_, k_);
-    const Dense<T> b = single ? a : any(m_, k_);
+    const Dense<T> b = any(m_, k_);
     const Dense<T> c = any(m_, m_);
-    Guarded<T> ga = place(a);
-    Guarded<T> gb = place(b);
+    Guarded<T> ga = place_input(a);
+    Guarded<T> gb = place_input(b);
     Guarded<T> gc = place(c);
-    single ? offload::syrk(client_, uplo_, alpha, ga.matrix(), beta_, gc.matrix())
-           : offload::syr2k(client_, uplo_, alpha, ga.matrix(), gb.matrix(), beta_, gc.matrix());
-    const auto joined = [&](const Dense<T>& left, const Dense<T>& right) {
-      return Dense<T>(m_, single ? k_ : 2 * k_,
-                      [&](Index i, Index j) { return j < k_ ? left(i, j) : right(i, j - k_); });
-    };
-    EXPECT_TRUE(
-        close(gc.read(), product(alpha, joined(a, b), joined(b, a).t(), beta_, c), fill_of(uplo_)));
-    EXPECT_TRUE(same_outside(uplo_, gc.read(), c));
+    single ? offload::syrk(client_, symmetry, uplo_, native(alpha), ga.input(), native(beta),
+                           gc.matrix())
+           : offload::syr2k(client_, symmetry, uplo_, native(alpha), ga.input(), gb.input(),
+                            native(beta), gc.matrix());
+    const Dense<T> got = gc.read();
+    const Dense<T> old = c.whole(uplo_, symmetry);
+    const Expected expected = single ? product(alpha, a, a.mirror(symmetry), beta, old)
+                                     : two_products(symmetry, alpha, a, b, beta, old);
+    EXPECT_TRUE(close(got, expected, fill_of(uplo_)));
+    EXPECT_TRUE(symmetry == Symmetry::symmetric || has_real_diagonal(got));
+    EXPECT_TRUE(same_outside(uplo_, got, c));
+    EXPECT_TRUE(ga.unchanged() && gb.unchanged());
   }
 
   void triangular(Routine routine) {
     const Diag diag = random_.pick({Diag::unit, Diag::non_unit});
     const Dense<T> a = random_.template triangular<T>(m_, uplo_, diag);
     const Dense<T> b = any(m_, n_);
-    Guarded<T> ga = place(a);
+    Guarded<T> ga = place_input(a);
     Guarded<T> gb = place(b);
     if (routine == Routine::trmm) {
-      offload::trmm(client_, uplo_, diag, alpha, ga.matrix(), gb.matrix());
-      EXPECT_TRUE(close(gb.read(), product(alpha, a.triangular(uplo_, diag), b, T{0}, b)));
+      offload::trmm(client_, uplo_, diag, native(alpha_), ga.input(), gb.matrix());
+      EXPECT_TRUE(close(gb.read(), product(alpha_, a.triangular(uplo_, diag), b, T{0}, b)));
     } else if (routine == Routine::trsm) {
-      offload::trsm(client_, uplo_, diag, alpha, ga.matrix(), gb.matrix());
-      EXPECT_TRUE(solves(a.triangular(uplo_, diag), gb.read(), alpha, b));
+      offload::trsm(client_, uplo_, diag, native(alpha_), ga.input(), gb.matrix());
+      EXPECT_TRUE(solves(a.triangular(uplo_, diag), gb.read(), alpha_, b));
     } else {
-      EXPECT_EQ(offload::trtrs(client_, uplo_, diag, ga.matrix(), gb.matrix()), 0);
+      EXPECT_EQ(offload::trtrs(client_, uplo_, diag, ga.input(), gb.matrix()), 0);
       EXPECT_TRUE(solves(a.triangular(uplo_, diag), gb.read(), T{1}, b));
     }
   }
@@ -140,29 +161,29 @@ class Exercise {
   void cholesky(Routine routine) {
     const Dense<T> a = random_.template positive_definite<T>(m_);
     const Dense<T> b = any(m_, n_);
-    Dense<T> given = a.part(Fill::lower, nan<T>);
+    Dense<T> given = a.part(fill_of(uplo_), nan<T>);
     if (routine == Routine::potrs) {
-      reference_potrf(Uplo::lower, given);
+      reference_potrf(uplo_, given);
     }
-    Guarded<T> ga = place(given);
+    Guarded<T> ga = routine == Routine::potrs ? place_input(given) : place(given);
     Guarded<T> gx = place(b);
     bool factored = true;
     if (routine == Routine::potrf) {
-      EXPECT_EQ(offload::potrf(client_, ga.matrix()), 0);
+      EXPECT_EQ(offload::potrf(client_, as_lower(uplo_, ga.matrix())), 0);
     } else if (routine == Routine::potrs) {
-      offload::potrs(client_, ga.matrix(), gx.matrix());
+      offload::potrs(client_, lower_of(uplo_, ga.input()), gx.matrix());
     } else if (routine == Routine::posv) {
-      EXPECT_EQ(offload::posv(client_, ga.matrix(), gx.matrix()), 0);
-    } else if constexpr (std::is_same_v<T, double>) {
-      Guarded<T> gb = place(b);
+      EXPECT_EQ(offload::posv(client_, uplo_, ga.matrix(), gx.matrix()), 0);
+    } else if constexpr (is_double(precision_of<T>)) {
+      Guarded<T> gb = place_input(b);
       gx.write(Dense<T>(m_, n_, nan<T>));
       const MixedResult result =
-          offload::posv_mixed(client_, ga.matrix(), gb.matrix(), gx.matrix());
+          offload::posv_mixed(client_, uplo_, ga.matrix(), gb.input(), gx.matrix());
       EXPECT_EQ(result.info, 0);
       factored = result.iterations < 0;
     }
-    EXPECT_TRUE(factored ? factors(Uplo::lower, ga.read(), a) : same(ga.read(), given));
-    EXPECT_TRUE(same_outside(Uplo::lower, ga.read(), given));
+    EXPECT_TRUE(factored ? factors(uplo_, ga.read(), a) : same(ga.read(), given));
+    EXPECT_TRUE(same_outside(uplo_, ga.read(), given));
     EXPECT_TRUE(routine == Routine::potrf || solves_definite(a, gx.read(), b));
   }
 
@@ -172,11 +193,9 @@ class Exercise {
     reference_potrf(Uplo::lower, factor);
     Guarded<T> ga = place(factor);
     EXPECT_EQ(offload::potri(client_, ga.matrix()), 0);
-    EXPECT_TRUE(solves_definite(a, ga.read().symmetric(Uplo::lower), Dense<T>::identity(m_)));
+    EXPECT_TRUE(solves_definite(a, ga.read().whole(Uplo::lower), Dense<T>::identity(m_)));
     EXPECT_TRUE(same_outside(Uplo::lower, ga.read(), factor));
   }
-
-  static constexpr T alpha = 0.75;
 
   offload::Client& client_;
   Context idle_;
@@ -184,18 +203,17 @@ class Exercise {
   Index m_;
   Index n_;
   Index k_;
-  Uplo uplo_ = random_.pick({Uplo::lower, Uplo::upper});
-  T beta_ = random_.template pick<T>({0, -1.5});
+  Uplo uplo_ = random_.uplo();
+  T alpha_ = random_.template scalar<T>({0.75});
 };
 
-/// In float for odd seeds, where the routine has that precision. Returns where the call ran.
-inline calls::Place exercise(offload::Client& client, Routine routine, std::uint64_t seed, Index m,
+/// Returns where the call ran. The kinds that the bridge takes over are all that are offloaded on
+/// single matrices.
+inline calls::Place exercise(offload::Client& client, Kind kind, std::uint64_t seed, Index m,
                              Index n, Index k) {
-  const bool in_float = seed % 2 != 0 && entry(routine).precisions.contains(Precision::fp32);
-  const calls::Kind kind{routine, in_float ? Precision::fp32 : Precision::fp64};
   const calls::Counts before = counts(kind);
-  with_scalar(kind.precision,
-              [&]<typename T>(T) { Exercise<T>(client, seed, m, n, k).run(routine); });
+  with_public_type(kind.precision,
+                   [&]<typename T>(T) { Exercise<T>(client, seed, m, n, k).run(kind.routine); });
   const calls::Counts after = counts(kind);
   return after.gpu > before.gpu           ? calls::Place::gpu
          : after.rescued > before.rescued ? calls::Place::rescued

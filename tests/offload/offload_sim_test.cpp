@@ -12,15 +12,17 @@ namespace {
 
 using calls::Place;
 
-class Faults : public Offloading, public testing::WithParamInterface<Routine> {};
-INSTANTIATE_TEST_SUITE_P(, Faults, testing::ValuesIn(every_routine));
+class Faults : public Offloading, public testing::WithParamInterface<Kind> {};
+INSTANTIATE_TEST_SUITE_P(, Faults, testing::ValuesIn(kinds_taken_over),
+                         [](const auto& row) { return row.param.name(); });
 
 // Several tiles, and several chunks to a tile, so that faults fall inside and between both. Seeds
-// vary layouts, options and precision from fault to fault.
+// vary layouts and options from fault to fault.
 TEST_P(Faults, TheCpuFinishesWhatIsLeft) {
-  const bool whole = GetParam() == Routine::potri || GetParam() == Routine::posv_mixed;
-  const MemoryCap cap = room_for(whole ? 1 << 20 : 4 << 10);
-  client.chunk_bytes = 128;
+  const std::size_t entry_bytes = scalar_bytes(GetParam().precision);
+  const MemoryCap cap =
+      room_for(needs_room(GetParam()) ? 1 << 20 : 512 * std::max(entry_bytes, sizeof(double)));
+  client.chunk_bytes = 16 * entry_bytes;
   int rescues = 0;
   const auto body = [&](long nth) {
     const Place place = exercise(client, GetParam(), nth, 15, 9, 9);
@@ -89,7 +91,8 @@ TEST_F(Offloading, AMixedSolveThatFallsBackToDoubleSurvivesAnyFault) {
     Dense<double> a = Dense<double>::of({{0x1p200, 0}, {0, 4}});
     Dense<double> b = Dense<double>::of({{0x1p200}, {8}});
     Dense<double> x(2, 1);
-    const MixedResult result = offload::posv_mixed(client, a.matrix(), b.matrix(), x.matrix());
+    const MixedResult result =
+        offload::posv_mixed(client, Uplo::lower, a.matrix(), b.matrix(), x.matrix());
     EXPECT_EQ(result.info, 0);
     EXPECT_LT(result.iterations, 0);
     EXPECT_TRUE(same(a, Dense<double>::of({{0x1p100, 0}, {0, 2}})));
@@ -117,16 +120,17 @@ TEST_F(Offloading, OperandsThatFitCrossTheBusOnce) {
   EXPECT_EQ(c(n - 1, 0), 2);
 
   client.chunk_bytes = 2048;
-  const auto [factor_up, factor_down] =
-      crossing([&] { exercise(client, Routine::posv, 0, 64, 1, 1); });
+  const auto [factor_up, factor_down] = crossing([&] {
+    exercise(client, {Routine::posv, Precision::fp64}, 0, 64, 1, 1);
+  });
   EXPECT_LT(std::max(factor_up, factor_down), 0.6 * 64 * 64 * sizeof(double));
 }
 
 TEST_F(Offloading, CallsThatAreNotWorthItDoNotTouchCuda) {
   client.offload = Offload::automatic;
   const long before = sim::counters().calls;
-  for (const Routine routine : every_routine) {
-    EXPECT_EQ(exercise(client, routine, 0, 12, 12, 12), Place::cpu);
+  for (const Kind kind : kinds_taken_over) {
+    EXPECT_EQ(exercise(client, kind, 0, 12, 12, 12), Place::cpu);
   }
   EXPECT_EQ(sim::counters().calls, before);
 }
@@ -136,7 +140,7 @@ TEST_F(Offloading, MemoryLevelsOff) {
     for (std::uint64_t seed = 0; seed < 12; ++seed) {
       offload::Client passing = forced_client();
       passing.chunk_bytes = 256;
-      exercise(passing, Routine::gemm, seed, 24, 24, 24);
+      exercise(passing, {Routine::gemm, every_precision.at(seed % 4)}, seed, 24, 24, 24);
     }
     const sim::Counters now = sim::counters();
     return std::tuple(now.device_bytes, now.pinned_bytes, now.streams, now.events);

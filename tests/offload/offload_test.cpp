@@ -19,14 +19,14 @@ using calls::Place;
 
 TEST_F(Offloading, EveryRoutineRunsWithinAnyCap) {
   std::uint64_t seed = 0;
-  for (const Routine routine : every_routine) {
+  for (const Kind kind : kinds_taken_over) {
     for (const std::size_t bytes : {12 << 10, 40 << 10, 8 << 20}) {
       Random random(++seed);
       const MemoryCap cap = room_for(bytes);
-      const Place place = exercise(client, routine, seed, random.between(40, 70),
+      const Place place = exercise(client, kind, seed, random.between(40, 70),
                                    random.between(1, 60), random.between(1, 60));
-      const bool needs_room = routine == Routine::potri || routine == Routine::posv_mixed;
-      EXPECT_TRUE(place == Place::gpu || (needs_room && bytes < 1 << 20)) << "seed " << seed;
+      EXPECT_TRUE(place == Place::gpu || (needs_room(kind) && bytes < 1 << 20))
+          << kind.name() << ", seed " << seed;
       EXPECT_LE(runtime::take_memory_peak(), runtime::memory_cap());
     }
   }
@@ -38,28 +38,34 @@ TEST_F(Offloading, ThinShapesAndShortChunks) {
   const MemoryCap cap = room_for(24 << 10);
   client.chunk_bytes = 192;
   std::uint64_t seed = 100;
-  for (const Routine routine : every_routine) {
+  for (const Kind kind : kinds_taken_over) {
     for (const auto [m, n, k] : shapes) {
-      exercise(client, routine, ++seed, m, n, k);
+      exercise(client, kind, ++seed, m, n, k);
     }
   }
 }
 
 TEST_F(Offloading, LargeProblemsInAndOutOfCore) {
   SKIP_WITHOUT_REAL_GPU();
-  EXPECT_EQ(exercise(client, Routine::gemm, 200, 1283, 1100, 201), Place::gpu);
-  EXPECT_EQ(exercise(client, Routine::posv, 201, 1100, 30, 1), Place::gpu);
-  const MemoryCap cap = room_for(4 << 20);
-  EXPECT_EQ(exercise(client, Routine::syrk, 203, 900, 1, 700), Place::gpu);
-  EXPECT_EQ(exercise(client, Routine::trsm, 204, 700, 500, 1), Place::gpu);
-  EXPECT_EQ(exercise(client, Routine::posv, 206, 900, 30, 1), Place::gpu);
-  EXPECT_LE(runtime::take_memory_peak(), runtime::memory_cap());
+  std::uint64_t seed = 200;
+  for (const Precision precision : every_precision) {
+    const auto runs_on_gpu = [&](Routine routine, Index m, Index n, Index k) {
+      return exercise(client, {routine, precision}, seed++, m, n, k) == Place::gpu;
+    };
+    EXPECT_TRUE(runs_on_gpu(Routine::gemm, 1283, 1100, 201));
+    EXPECT_TRUE(runs_on_gpu(Routine::posv, 1100, 30, 1));
+    const MemoryCap cap = room_for(4 << 20);
+    EXPECT_TRUE(runs_on_gpu(is_complex(precision) ? Routine::herk : Routine::syrk, 900, 1, 700));
+    EXPECT_TRUE(runs_on_gpu(Routine::trsm, 700, 500, 1));
+    EXPECT_TRUE(runs_on_gpu(Routine::posv, 900, 30, 1));
+    EXPECT_LE(runtime::take_memory_peak(), runtime::memory_cap());
+  }
 }
 
 TEST_F(Offloading, WithNoRoomAtAllTheCpuDoesTheWork) {
   const MemoryCap cap = room_for(0);
-  for (const Routine routine : every_routine) {
-    EXPECT_EQ(exercise(client, routine, 2, 9, 5, 7), Place::cpu);
+  for (const Kind kind : kinds_taken_over) {
+    EXPECT_EQ(exercise(client, kind, 2, 9, 5, 7), Place::cpu);
   }
 }
 
@@ -84,7 +90,7 @@ TEST_F(Offloading, ProgressMayCallBackInAndMayThrow) {
     EXPECT_EQ(n, 90);
     EXPECT_EQ(a(done - 1, done - 1), 2);
     reports.push_back(done);
-    exercise(client, Routine::gemm, 0, 3, 3, 3);
+    exercise(client, dgemm, 0, 3, 3, 3);
   };
   EXPECT_EQ(offload::potrf(client, a.matrix(), {.progress = note}), 0);
   ASSERT_GT(reports.size(), 2);
@@ -92,7 +98,7 @@ TEST_F(Offloading, ProgressMayCallBackInAndMayThrow) {
 
   const auto give_up = [](Index /*done*/, Index /*n*/) { throw std::logic_error("enough"); };
   EXPECT_THROW(offload::potrf(client, a.matrix(), {.progress = give_up}), std::logic_error);
-  EXPECT_EQ(exercise(client, Routine::potrf, 0, 50, 1, 1), Place::gpu);
+  EXPECT_EQ(exercise(client, {Routine::potrf, Precision::fp64}, 0, 50, 1, 1), Place::gpu);
 }
 
 TEST_F(Offloading, TransfersRoundTripFromPageableAndPinnedMemory) {
@@ -123,42 +129,43 @@ TEST_F(Offloading, TransfersRoundTripFromPageableAndPinnedMemory) {
 
 TEST_F(Offloading, ManyThreadsShareOneCap) {
   const MemoryCap cap = room_for(64 << 10);
-  const calls::Counts before = calls::counts({Routine::trsm, Precision::fp64});
+  static constexpr Kind dtrsm{Routine::trsm, Precision::fp64};
+  const calls::Counts before = calls::counts(dtrsm);
   std::vector<std::jthread> threads;
   threads.reserve(16);
   for (std::uint64_t t = 0; t < 16; ++t) {
     threads.emplace_back([this, t] {
       offload::Client own = forced_client();
-      exercise(t % 2 == 0 ? client : own, Routine::trsm, 2 * t, 40, 30, 1);
+      exercise(t % 2 == 0 ? client : own, dtrsm, t, 40, 30, 1);
     });
   }
   threads.clear();
-  EXPECT_EQ(calls::counts({Routine::trsm, Precision::fp64}).gpu, before.gpu + 16);
+  EXPECT_EQ(calls::counts(dtrsm).gpu, before.gpu + 16);
   EXPECT_LE(runtime::take_memory_peak(), runtime::memory_cap());
 }
 
 TEST_F(Offloading, AForkedChildUsesTheCpu) {
-  EXPECT_EQ(exercise(client, Routine::gemm, 0, 20, 20, 20), Place::gpu);
+  EXPECT_EQ(exercise(client, dgemm, 0, 20, 20, 20), Place::gpu);
   const pid_t child = fork();
   if (child == 0) {
-    const Place place = exercise(client, Routine::gemm, 0, 20, 20, 20);
+    const Place place = exercise(client, dgemm, 0, 20, 20, 20);
     client = {};
     std::_Exit(place == Place::cpu && !HasFailure() ? 0 : 1);
   }
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
-  EXPECT_EQ(exercise(client, Routine::gemm, 0, 20, 20, 20), Place::gpu);
+  EXPECT_EQ(exercise(client, dgemm, 0, 20, 20, 20), Place::gpu);
 }
 
 TEST(OnTheCpu, EveryRoutineInEveryLayout) {
   offload::Client client;
   client.offload = Offload::never;
-  for (const Routine routine : every_routine) {
+  for (const Kind kind : kinds_taken_over) {
     for (std::uint64_t seed = 0; seed < 24; ++seed) {
       Random random(seed);
       const auto size = [&] { return random.pick<Index>({1, 2, 9}); };
-      EXPECT_EQ(exercise(client, routine, seed, size(), size(), size()), Place::cpu);
+      EXPECT_EQ(exercise(client, kind, seed, size(), size(), size()), Place::cpu);
     }
   }
 }
@@ -171,7 +178,7 @@ TEST_F(Offloading, AMixedSolveThatOverflowsInFloatIsDoneInDouble) {
       Dense<double> b = Dense<double>::of({{1e-30, 1e30}, {1, 1}});
       Dense<double> x(2, 2);
       const MixedResult result =
-          offload::posv_mixed(client, column_major(a.data(), n, n, 2),
+          offload::posv_mixed(client, Uplo::lower, column_major(a.data(), n, n, 2),
                               column_major(b.data(), n, 2, 2), column_major(x.data(), n, 2, 2));
       EXPECT_EQ(result.info, 0);
       EXPECT_LT(result.iterations, 0);
@@ -188,7 +195,7 @@ TEST_F(Offloading, PosvLeavesBAloneAfterANanPivot) {
     a(1, 1) = std::numeric_limits<double>::quiet_NaN();
     Dense<double> b(2, 1, 8);
     b(1, 0) = 3;
-    EXPECT_EQ(offload::posv(client, a.matrix(), b.matrix()), 2);
+    EXPECT_EQ(offload::posv(client, Uplo::lower, a.matrix(), b.matrix()), 2);
     EXPECT_EQ((std::array{b(0, 0), b(1, 0)}), (std::array{8.0, 3.0}));
   }
 }
