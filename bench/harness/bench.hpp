@@ -24,6 +24,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/memory.hpp"
 #include "runtime/queue.hpp"
 #include "runtime/timeline.hpp"
 

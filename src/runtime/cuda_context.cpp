@@ -112,17 +112,6 @@ DeviceScope::~DeviceScope() {
   leave();
 }
 
-void DeviceScope::step_outside(const std::function<void()>& code) {
-  leave();
-  try {
-    code();
-  } catch (...) {
-    enter();
-    throw;
-  }
-  enter();
-}
-
 void DeviceScope::enter() {
   refuse_forked_child();
   if (current_handle() != context_.handle_) {

@@ -1,9 +1,8 @@
 // CUDA's contexts, which hyla shares with a program that may switch, reset or destroy them.
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <optional>
+#include <utility>
 
 #include "runtime/driver.hpp"
 
@@ -56,7 +55,17 @@ class DeviceScope {
   DeviceScope& operator=(const DeviceScope&) = delete;
 
   /// Runs the program's own code with the thread as it was before this, its innermost scope.
-  void step_outside(const std::function<void()>& code);
+  template <typename Code>
+  void step_outside(const Code& code) {
+    leave();
+    try {
+      code();
+    } catch (...) {
+      enter();
+      throw;
+    }
+    enter();
+  }
 
  private:
   void enter();
@@ -90,7 +99,31 @@ Release release_with() {
   return Release([](void* object) -> int { return Destroy(static_cast<Object*>(object)); });
 }
 
+/// A CUDA object and its Release. It is no std::unique_ptr, as <memory> is too heavy for kernels.
 template <typename Object>
-using Owned = std::unique_ptr<Object, Release>;
+class Owned {
+ public:
+  Owned(Object* object, Release release) : object_(object), release_(release) {}
+  Owned(Owned&& other) noexcept : object_(other.release()), release_(other.release_) {}
+  Owned& operator=(Owned other) noexcept {
+    std::swap(object_, other.object_);
+    std::swap(release_, other.release_);
+    return *this;
+  }
+  ~Owned() {
+    if (object_ != nullptr) {
+      release_(object_);
+    }
+  }
+
+  [[nodiscard]] Object* get() const { return object_; }
+  [[nodiscard]] Release get_deleter() const { return release_; }
+  /// Leaves it to the caller to free the object.
+  Object* release() { return std::exchange(object_, nullptr); }
+
+ private:
+  Object* object_;
+  Release release_;
+};
 
 }  // namespace hyla::runtime

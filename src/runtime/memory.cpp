@@ -184,8 +184,4 @@ void copy_lines(Stream stream, const void* from, std::size_t from_pitch, void* t
   }
 }
 
-void zero(Stream stream, void* memory, std::size_t bytes) {
-  check(cudaMemsetAsync(memory, 0, bytes, stream.handle()), "clearing GPU memory");
-}
-
 }  // namespace hyla::runtime

@@ -71,7 +71,4 @@ void copy(Stream stream, In<T> from, Matrix<T> to) {
              to.rows * sizeof(T), to.cols);
 }
 
-/// Queues a fill of device memory with zero bytes.
-void zero(Stream stream, void* memory, std::size_t bytes);
-
 }  // namespace hyla::runtime

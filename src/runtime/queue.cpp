@@ -1,11 +1,34 @@
 #include "runtime/queue.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
+#include <vector>
 
 #include "runtime/error.hpp"
+#include "runtime/memory.hpp"
 
 namespace hyla::runtime {
+
+/// Nested borrowers each have their own level, so that one can grow while another is in use.
+struct Queue::Level {
+  DeviceBuffer buffer;
+  bool captured = false;
+  Event released;
+};
+
+struct Queue::Workspace {
+  std::deque<Level> levels;
+  std::size_t depth = 0;
+  std::vector<DeviceBuffer> in_graphs;  // outgrown, but a captured graph may still be replayed
+};
+
+Queue::Queue(const Device& gpu, OwnedStream::Kind kind)
+    : device(gpu), own_(kind), stream_(own_), workspace_(new Workspace) {}
+
+Queue::~Queue() {
+  delete workspace_;
+}
 
 void Queue::follow(Queue& other) {
   other.reached_.record(other.stream_);
@@ -14,16 +37,17 @@ void Queue::follow(Queue& other) {
 
 std::size_t Queue::workspace_bytes() const {
   std::size_t bytes = 0;
-  for (const Level& level : levels_) {
+  for (const Level& level : workspace_->levels) {
     bytes += level.buffer.size();
   }
   return bytes;
 }
 
 void Queue::trim() {
-  for (std::size_t depth = depth_; depth < levels_.size(); ++depth) {
-    if (!levels_[depth].captured) {
-      levels_[depth].buffer = {};  // freeing waits for the GPU
+  std::deque<Level>& levels = workspace_->levels;
+  for (std::size_t depth = workspace_->depth; depth < levels.size(); ++depth) {
+    if (!levels[depth].captured) {
+      levels[depth].buffer = {};  // freeing waits for the GPU
     }
   }
 }
@@ -47,8 +71,9 @@ Scratch::Scratch(Queue& queue, std::size_t bytes) : queue_(queue) {
 Scratch::Scratch(Queue& queue, std::size_t bytes, IfAvailable /*tag*/) : queue_(queue) {
   // Workspace stays with its queue, so what is optional must not fill the cap: the next borrower
   // may have no other way.
-  const bool has_level = queue.depth_ < queue.levels_.size();
-  const std::size_t held = has_level ? queue.levels_[queue.depth_].buffer.size() : 0;
+  const Queue::Workspace& workspace = *queue.workspace_;
+  const bool has_level = workspace.depth < workspace.levels.size();
+  const std::size_t held = has_level ? workspace.levels[workspace.depth].buffer.size() : 0;
   const std::size_t headroom = std::min<std::size_t>(memory_cap() / 8, 1 << 20);
   if (bytes > held && memory_in_use() + bytes - held > memory_cap() - headroom) {
     return;
@@ -61,15 +86,16 @@ Scratch::Scratch(Queue& queue, std::size_t bytes, IfAvailable /*tag*/) : queue_(
 }
 
 void Scratch::borrow(std::size_t bytes) {
-  if (queue_.depth_ == queue_.levels_.size()) {
-    queue_.levels_.emplace_back();
+  Queue::Workspace& workspace = *queue_.workspace_;
+  if (workspace.depth == workspace.levels.size()) {
+    workspace.levels.emplace_back();
   }
-  Queue::Level& level = queue_.levels_[queue_.depth_];
+  Queue::Level& level = workspace.levels[workspace.depth];
   const Stream stream = queue_.stream();
   capturing_ = stream.capturing();
   if (level.buffer.size() < bytes) {
     if (level.captured || capturing_) {
-      queue_.in_graphs_.push_back(std::move(level.buffer));
+      workspace.in_graphs.push_back(std::move(level.buffer));
     }
     level.buffer = {};
     level.captured = false;
@@ -82,14 +108,15 @@ void Scratch::borrow(std::size_t bytes) {
     stream.wait(level.released);
   }
   level_ = &level;
-  ++queue_.depth_;
+  memory_ = level.buffer.as<char>();
+  ++workspace.depth;
 }
 
 Scratch::~Scratch() {
   if (level_ == nullptr) {
     return;
   }
-  --queue_.depth_;
+  --queue_.workspace_->depth;
   if (capturing_) {
     return;
   }

@@ -1,19 +1,24 @@
 // A stream together with what kernels queued on it need: the device, the math mode and workspace.
+//
+// Every kernel includes this, and nvcc parses each header several times, so it keeps containers and
+// <memory> out of sight.
 #pragma once
 
+#include <hyla/types.hpp>
+
 #include <cstddef>
-#include <deque>
-#include <vector>
 
 #include "runtime/device.hpp"
-#include "runtime/memory.hpp"
 #include "runtime/stream.hpp"
 
 namespace hyla::runtime {
 
 class Queue {
  public:
-  Queue(const Device& gpu, OwnedStream::Kind kind) : device(gpu), own_(kind), stream_(own_) {}
+  Queue(const Device& gpu, OwnedStream::Kind kind);
+  ~Queue();
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
 
   const Device& device;
   Math math = Math::accurate;
@@ -36,19 +41,13 @@ class Queue {
  private:
   friend class Scratch;
 
-  /// Nested borrowers each have their own level, so that one can grow while another is in use.
-  struct Level {
-    DeviceBuffer buffer;
-    bool captured = false;
-    Event released;
-  };
+  struct Level;
+  struct Workspace;
 
   OwnedStream own_;
   Stream stream_;
   Event reached_;
-  std::deque<Level> levels_;
-  std::size_t depth_ = 0;
-  std::vector<DeviceBuffer> in_graphs_;  // outgrown, but a captured graph may still be replayed
+  Workspace* workspace_;  // owned
 };
 
 /// Uninitialised, 256-byte aligned workspace, for the work that is queued during this object's
@@ -68,7 +67,7 @@ class Scratch {
 
   template <typename T>
   [[nodiscard]] T* as(std::size_t byte_offset = 0) const {
-    return reinterpret_cast<T*>(level_->buffer.as<char>() + byte_offset);
+    return reinterpret_cast<T*>(memory_ + byte_offset);
   }
 
  private:
@@ -76,6 +75,7 @@ class Scratch {
 
   Queue& queue_;
   Queue::Level* level_ = nullptr;
+  char* memory_ = nullptr;
   bool capturing_ = false;
 };
 

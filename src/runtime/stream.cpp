@@ -70,4 +70,8 @@ double Event::seconds_since(const Event& start) const {
   return 1e-3 * milliseconds;
 }
 
+void zero(Stream stream, void* memory, std::size_t bytes) {
+  check(cudaMemsetAsync(memory, 0, bytes, stream.handle()), "clearing GPU memory");
+}
+
 }  // namespace hyla::runtime

@@ -1,6 +1,8 @@
 // Streams and events.
 #pragma once
 
+#include <cstddef>
+
 #include "runtime/cuda_context.hpp"
 
 struct CUstream_st;
@@ -58,5 +60,8 @@ class Event {
  private:
   Owned<CUevent_st> handle_;
 };
+
+/// Queues a fill of device memory with zero bytes.
+void zero(Stream stream, void* memory, std::size_t bytes);
 
 }  // namespace hyla::runtime

@@ -5,6 +5,7 @@
 
 #include "ptx/mma.cuh"
 #include "runtime/launch.cuh"
+#include "runtime/memory.hpp"
 
 namespace hyla::runtime {
 namespace {
