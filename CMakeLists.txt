@@ -10,6 +10,7 @@ option(HYLA_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 set(HYLA_SANITIZE "" CACHE STRING "Sanitizers for the simulated device: address (with UBSan) or thread")
 
 include(cmake/Toolchain.cmake)
+include(cmake/Precompiled.cmake)
 include(cmake/Layers.cmake)
 
 if(HYLA_TESTS)

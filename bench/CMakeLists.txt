@@ -17,6 +17,7 @@ target_link_libraries(hyla_bench_headers INTERFACE hyla_headers benchmark::bench
 
 add_library(hyla_bench_objects OBJECT ${sources})
 target_link_libraries(hyla_bench_objects PRIVATE hyla_bench_headers)
+hyla_use_precompiled_headers(hyla_bench_objects)
 target_compile_definitions(hyla_bench_objects PRIVATE HYLA_VERSION="${PROJECT_VERSION}")
 # Nothing here is worth a slow build but the loops that make and verify host data.
 target_compile_options(hyla_bench_objects PRIVATE -O1)
@@ -25,6 +26,7 @@ set_source_files_properties(harness/operands.cpp harness/probe.cpp PROPERTIES CO
 if(TARGET hyla_static)
   add_executable(hyla-bench ${peers} ${kernels})
   target_link_libraries(hyla-bench PRIVATE hyla_bench_objects hyla_bench_headers hyla_static)
+  hyla_spare_second_ptx(hyla-bench)
   # So that it finds the peers of a toolkit which the loader does not know. A run path that CMake
   # had to rewrite would be padded with an empty item, which means the current folder.
   if(TARGET CUDA::cublas)

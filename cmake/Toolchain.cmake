@@ -24,7 +24,10 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 find_program(HYLA_CCACHE ccache)
 if(HYLA_CCACHE AND PROJECT_IS_TOP_LEVEL)
   # The release and dev presets differ in -Werror, which changes no object, so they share theirs.
-  set(HYLA_LAUNCHER env "CCACHE_IGNOREOPTIONS=-Werror all-warnings" ${HYLA_CCACHE} CACHE INTERNAL "")
+  # The sloppiness lets ccache work with a precompiled header, and its depend mode spares each new
+  # object a run of the preprocessor.
+  set(HYLA_LAUNCHER env "CCACHE_IGNOREOPTIONS=-Werror all-warnings"
+    CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${HYLA_CCACHE} CACHE INTERNAL "")
   foreach(language IN ITEMS C CXX CUDA)
     set(CMAKE_${language}_COMPILER_LAUNCHER ${HYLA_LAUNCHER})
   endforeach()
