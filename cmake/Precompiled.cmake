@@ -1,5 +1,5 @@
 # The standard headers, which are otherwise half of what a C++ file costs to compile. Only a plain
-# release with g++ precompiles them, so the sanitizers' trees and clang-tidy catch a missing include.
+# release with g++ precompiles them. The sanitizers' trees and clang-tidy catch a missing include.
 
 if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT HYLA_SANITIZE
     AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
@@ -8,6 +8,8 @@ if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT HYLA_SAN
   target_precompile_headers(hyla_standard_headers PRIVATE
     <algorithm> <array> <atomic> <chrono> <cmath> <condition_variable> <deque> <functional> <map>
     <memory> <mutex> <optional> <span> <stdexcept> <string> <thread> <vector>)
+  # A change of preset must not precompile them again: ccache would take every user for a new file.
+  set_target_properties(hyla_standard_headers PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
 endif()
 
 # hyla_use_precompiled_headers(TARGET) suits a library that is optimised, at any level.
