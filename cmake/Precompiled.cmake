@@ -6,8 +6,8 @@ if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT HYLA_SAN
   file(CONFIGURE OUTPUT standard_headers.cpp CONTENT "")
   add_library(hyla_standard_headers OBJECT ${PROJECT_BINARY_DIR}/standard_headers.cpp)
   target_precompile_headers(hyla_standard_headers PRIVATE
-    <algorithm> <array> <atomic> <chrono> <cmath> <condition_variable> <deque> <functional> <map>
-    <memory> <mutex> <optional> <span> <stdexcept> <string> <thread> <vector>)
+    <algorithm> <array> <atomic> <chrono> <cmath> <complex> <condition_variable> <deque> <functional>
+    <map> <memory> <mutex> <optional> <span> <stdexcept> <string> <thread> <vector>)
   # A change of preset must not precompile them again: ccache would take every user for a new file.
   set_target_properties(hyla_standard_headers PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
 endif()

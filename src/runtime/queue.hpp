@@ -25,8 +25,17 @@ class Queue {
   /// Set while urgent work runs beside this queue: kernels then give their multiprocessors back
   /// after each tile, where they would otherwise keep them to the end.
   bool yielding = false;
+  /// Multiprocessors that such work is to have to itself instead, where a kernel can leave them.
+  int spared = 0;
   /// A queue that gives up its idle workspace when this one runs out.
   Queue* partner = nullptr;
+
+  /// The grid of a kernel whose blocks have a multiprocessor each, and can take its `tiles` in
+  /// turn.
+  [[nodiscard]] int blocks_for(int tiles) const {
+    const int staying = device.multiprocessors - spared;
+    return (yielding && spared == 0) || tiles < staying ? tiles : staying;
+  }
 
   [[nodiscard]] Stream stream() const { return stream_; }
   void set_stream(Stream stream) { stream_ = stream; }

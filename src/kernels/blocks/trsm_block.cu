@@ -143,7 +143,7 @@ __device__ __forceinline__ void solve(Diag diag, T alpha, const Matrix<const T>&
   const T pivot = has_pivot ? a(thread - origin, thread - origin) : T{1};
   if (thread < frame<T> * tile) {
     shared.pivots[thread] = pivot;
-    shared.inverses[thread] = 1 / pivot;
+    shared.inverses[thread] = reciprocal(pivot);
   }
 #pragma unroll
   for (int r = 0; r < frame<T>; ++r) {

@@ -254,9 +254,9 @@ __global__ void __launch_bounds__(threads, 1)
 /// Blocks that stay hide the start and end of their tiles, but share the work out less evenly than
 /// the hardware would. That loses where tiles are long, and where each has operands to itself and
 /// so goes at the pace of memory.
-bool blocks_stay(const runtime::Queue& queue, const Jobs<double>& jobs) {
+bool blocks_stay(const Jobs<double>& jobs) {
   constexpr Index deepest_short = 4096;
-  return !queue.yielding && jobs.product.depth() <= deepest_short && jobs.map.size() > 1;
+  return jobs.product.depth() <= deepest_short && jobs.map.size() > 1;
 }
 
 template <HopperTiling Shape>
@@ -264,9 +264,9 @@ bool launch(runtime::Queue& queue, const Product<double>& p, const Slices<double
   return with_layouts(p.left, p.right, [&]<Along L, Along R>() {
     using Config = Specialised<Shape, L, R>;
     for_each_launch<Config>(p, slices, [&](const Jobs<double>& jobs) {
-      const unsigned most_blocks =
-          blocks_stay(queue, jobs) ? queue.device.multiprocessors : jobs.count;
-      const runtime::Launch shape{.grid = std::min(jobs.count, most_blocks),
+      const unsigned blocks =
+          blocks_stay(jobs) ? queue.blocks_for(static_cast<int>(jobs.count)) : jobs.count;
+      const runtime::Launch shape{.grid = blocks,
                                   .block = threads,
                                   .shared_bytes = sizeof(typename Config::Shared),
                                   .early = true};

@@ -170,7 +170,7 @@ __global__ void __launch_bounds__(trsv_threads<T>, 2)
     const bool exists = side < sides && row + r < height;
     x[r] = exists ? conj_if(a.conjugated, b(row + r, side)) : T{0};
     pivots[r] = exists && diag == Diag::non_unit ? a(row + r, top + row + r) : T{1};
-    inverses[r] = 1 / pivots[r];
+    inverses[r] = reciprocal(pivots[r]);
     invertible = invertible && has_reciprocal(pivots[r]);
   }
   invertible = __all_sync(whole_warp, invertible) != 0;

@@ -28,6 +28,7 @@ class Fork {
 
   ~Fork() {
     gpu_.queue.yielding = false;
+    gpu_.queue.spared = 0;
     if (std::uncaught_exceptions() > 0) {
       try {
         gpu_.queue.follow(gpu_.urgent);

@@ -174,8 +174,7 @@ template <typename Config>
 void hopper_main_loop(runtime::Queue& queue, const Product<typename Config::Value>& p,
                       const Operands& operands) {
   const TileMap map(p.c.rows, p.c.cols, p.fill, Config::rows_of_c, Config::cluster * slab_rows);
-  const int resident = queue.device.multiprocessors / Config::cluster;
-  const int clusters = queue.yielding ? map.size() : std::min(map.size(), resident);
+  const int clusters = queue.blocks_for(map.size() * Config::cluster) / Config::cluster;
   const runtime::Launch shape{.grid = static_cast<unsigned>(clusters * Config::cluster),
                               .block = Config::threads,
                               .shared_bytes = sizeof(typename Config::Shared),

@@ -236,8 +236,7 @@ void streamed_main_loop(runtime::Queue& queue, const Product<float>& p, const Op
   const Sides sides(p, operands);
   const TileMap map(p.c.rows, p.c.cols, p.fill, sides.streams_left ? slab_rows : Width,
                     sides.streams_left ? Width : slab_rows);
-  const int blocks =
-      queue.yielding ? map.size() : std::min(map.size(), queue.device.multiprocessors);
+  const int blocks = queue.blocks_for(map.size());
   const auto launch = [&]<typename Config>(Config) {
     const runtime::Launch shape{.grid = static_cast<unsigned>(blocks),
                                 .block = Config::threads,
