@@ -1,7 +1,5 @@
 #include "target.hpp"
 
-#include <algorithm>
-
 #include "boundary.hpp"
 #include "runtime/error.hpp"
 #include "runtime/settings.hpp"
@@ -28,13 +26,19 @@ const Library* named_by_settings(Part part) {
 }
 
 bool has_rescuers(const Library& library, const Form& form, Integers integers) {
-  return std::ranges::all_of(calls::every_kind, [&](calls::Kind kind) {
-    if (kind.precision != form.kind.precision || !form.routine().rescuers.contains(kind.routine)) {
-      return true;
+  const Precision precision = form.kind.precision;
+  for (std::size_t index = 0; index < calls::routine_count; ++index) {
+    const auto routine = static_cast<calls::Routine>(index);
+    if (!form.routine().rescuers.contains(routine)) {
+      continue;
     }
-    const Part part = entry(kind.routine).part;
-    return library.find(part, kind.name() + '_') != nullptr && library.integers(part) == integers;
-  });
+    const calls::Kind kind{is_complex(precision) ? routine : symmetric_form(routine), precision};
+    const Part part = entry(routine).part;
+    if (library.find(part, kind.name() + '_') == nullptr || library.integers(part) != integers) {
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ import harness
 from harness import HYLA_RUN, LIBRARIES, MOCKS, REPLACEMENT, UNPACKED, offloaded, run
 
 CALLS = harness.HERE / "library_calls.py"
+BLAS, LAPACK = ["dgemm", "zher2k"], ["dpotrf", "zpotrf"]  # what it calls
 PRODUCT = "7 10 15 22\n"
 PREAMBLE = f"""
 import ctypes, os, _ctypes
@@ -160,30 +161,30 @@ class Packages(harness.Case):
         self.assert_on_gpu(self.assert_unchanged(*command, HYLA_OFFLOAD="always"), routines)
 
     def test_blis(self) -> None:
-        self.check(32, [UNPACKED / "blis-openmp/libblis.so.4"], ["dgemm"])
+        self.check(32, [UNPACKED / "blis-openmp/libblis.so.4"], BLAS)
 
     def test_reference_lapack_over_blis(self) -> None:
         libraries = [UNPACKED / "blis-openmp/libblas.so.3", harness.REFERENCE_LAPACK]
-        self.check(32, libraries, ["dgemm", "dpotrf"])
+        self.check(32, libraries, BLAS + LAPACK)
 
     def test_openblas_with_openmp(self) -> None:
-        self.check(32, [UNPACKED / "openblas-openmp/libopenblas.so.0"], ["dgemm", "dpotrf"])
+        self.check(32, [UNPACKED / "openblas-openmp/libopenblas.so.0"], BLAS + LAPACK)
 
     def test_openblas_with_wide_integers(self) -> None:
-        self.check(64, [UNPACKED / "openblas64-pthread/libopenblas64.so.0"], ["dgemm", "dpotrf"])
+        self.check(64, [UNPACKED / "openblas64-pthread/libopenblas64.so.0"], BLAS + LAPACK)
 
     def test_the_reference_with_wide_integers(self) -> None:
         libraries = [
             harness.NETLIB / "blas64/libblas64.so.3",
             UNPACKED / "lapack64/liblapack64.so.3",
         ]
-        self.check(64, libraries, ["dgemm", "dpotrf"])
+        self.check(64, libraries, BLAS + LAPACK)
 
     def test_openblas_preloaded_already(self) -> None:
         self.need_gpu()
         command = (sys.executable, CALLS, "32")
         settings: dict[str, Any] = {"LD_PRELOAD": "libopenblas.so.0", "HYLA_OFFLOAD": "always"}
-        self.assert_on_gpu(self.assert_unchanged(*command, **settings), ["dgemm", "dpotrf"])
+        self.assert_on_gpu(self.assert_unchanged(*command, **settings), BLAS + LAPACK)
 
     def test_hylas_own_cpu_work_stays_on_the_cpu(self) -> None:
         """Even where the C++ library's LAPACK calls a BLAS that the launcher has wrapped."""

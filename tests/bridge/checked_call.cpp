@@ -1,31 +1,30 @@
 #include "checked_call.hpp"
 
-#include <cblas.h>
-#include <lapack.h>
-
 #include <algorithm>
 #include <limits>
 #include <sstream>
 
 #include "operand.hpp"
+#include "prototypes.hpp"
 
 namespace hyla::test {
 namespace {
 
 using calls::Routine;
 
-template <typename T>
 class Trial {
  public:
-  Trial(Routine routine, std::uint64_t seed, Index smallest, Index largest)
-      : random_(seed),
+  Trial(const Kind& kind, std::uint64_t seed, Index smallest, Index largest)
+      : routine_(kind.routine),
+        precision_(kind.precision),
+        random_(seed),
         m_(dimension(smallest, largest)),
         n_(dimension(smallest, largest)),
         k_(dimension(smallest, largest)),
-        row_major_(calls::entry(routine).part == calls::Part::blas && random_.coin()) {}
+        row_major_(calls::entry(routine_).part == calls::Part::blas && random_.coin()) {}
 
-  std::string run(Routine routine) {
-    call(routine);
+  std::string run() {
+    call();
     if (info_ != 0) {
       faults_ << "info is " << info_ << "; ";
     }
@@ -37,30 +36,31 @@ class Trial {
 
  private:
   /// An argument, and a copy of it from before the call.
-  struct Argument : Operand<T> {
-    explicit Argument(const Operand<T>& operand) : Operand<T>(operand), before(operand) {}
-    Operand<T> before;
+  struct Argument : Operand {
+    explicit Argument(const Operand& operand) : Operand(operand), before(operand) {}
+    Operand before;
   };
 
-  template <typename Single, typename Double>
-  static auto in_precision(Single for_float, Double for_double) {
-    return std::get<std::is_same_v<T, double>>(std::pair(for_float, for_double));
-  }
-
-  void call(Routine routine) {
-    switch (routine) {
+  void call() {
+    switch (routine_) {
       case Routine::gemm:
         return gemm();
       case Routine::symm:
-        return symm();
+        return symm(Symmetry::symmetric, HYLA_CBLAS(precision_, symm));
+      case Routine::hemm:
+        return symm(Symmetry::hermitian, HYLA_COMPLEX_CBLAS(precision_, hemm));
       case Routine::syrk:
-        return syrk();
+        return syrk(Symmetry::symmetric, HYLA_CBLAS(precision_, syrk));
+      case Routine::herk:
+        return syrk(Symmetry::hermitian, HYLA_COMPLEX_CBLAS(precision_, herk));
       case Routine::syr2k:
-        return syr2k();
+        return syr2k(Symmetry::symmetric, HYLA_CBLAS(precision_, syr2k));
+      case Routine::her2k:
+        return syr2k(Symmetry::hermitian, HYLA_COMPLEX_CBLAS(precision_, her2k));
       case Routine::trmm:
-        return trmm();
+        return triangular_product(HYLA_CBLAS(precision_, trmm));
       case Routine::trsm:
-        return trsm();
+        return triangular_product(HYLA_CBLAS(precision_, trsm));
       case Routine::trtrs:
         return trtrs();
       case Routine::potrf:
@@ -72,9 +72,10 @@ class Trial {
       case Routine::potri:
         return potri();
       case Routine::posv_mixed:
-        return dsposv();
+        return posv_mixed();
       case Routine::gemv:
       case Routine::symv:
+      case Routine::hemv:
       case Routine::trsv:
       case Routine::axpy:
       case Routine::dot:
@@ -83,59 +84,60 @@ class Trial {
   }
 
   void gemm() {
-    const bool transb = random_.coin();
+    const Trans transb = any_trans();
     auto a = general(m_, k_, trans_);
     auto b = general(k_, n_, transb);
     auto c = accumulator(m_, n_, {});
-    in_precision(cblas_sgemm, cblas_dgemm)(layout(), trans(), transb ? CblasTrans : CblasNoTrans,
-                                           m_, n_, k_, alpha_, a.data(), a.ld(), b.data(), b.ld(),
-                                           beta_, c.data(), c.ld());
-    expect_update(c, a.times(b.times(probe(n_))));
+    const auto routine = HYLA_CBLAS(precision_, gemm);
+    routine(layout(), option(trans_), option(transb), m_, n_, k_, alpha_, a.data(), a.ld(),
+            b.data(), b.ld(), beta_, c.data(), c.ld());
+    expect_update(c, alpha_ * a.times(b.times(probe(n_))));
     expect_intact({&a, &b}, {&c});
   }
 
-  void symm() {
-    auto a = definite(left_ ? m_ : n_);
+  void symm(Symmetry symmetry, auto routine) {
+    auto a = definite(left_ ? m_ : n_, symmetry);
     auto b = general(m_, n_);
     auto c = accumulator(m_, n_, {});
-    in_precision(cblas_ssymm, cblas_dsymm)(layout(), side(), uplo(), m_, n_, alpha_, a.data(),
-                                           a.ld(), b.data(), b.ld(), beta_, c.data(), c.ld());
-    expect_update(c, from_side(a, b, probe(n_)));
+    routine(layout(), side(), uplo(), m_, n_, alpha_, a.data(), a.ld(), b.data(), b.ld(), beta_,
+            c.data(), c.ld());
+    expect_update(c, alpha_ * from_side(a, b, probe(n_)));
     expect_intact({&a, &b}, {&c});
   }
 
-  void syrk() {
+  void syrk(Symmetry symmetry, auto routine) {
+    suit_rank_update(symmetry);
+    make_real_for(symmetry, alpha_);
     auto a = general(n_, k_, trans_);
-    auto c = accumulator(n_, n_, {fill(), true});
-    in_precision(cblas_ssyrk, cblas_dsyrk)(layout(), uplo(), trans(), n_, k_, alpha_, a.data(),
-                                           a.ld(), beta_, c.data(), c.ld());
-    expect_update(c, a.times(a.times(probe(n_), true)));
+    auto c = accumulator(n_, n_, {fill(), symmetry});
+    routine(layout(), uplo(), option(trans_), n_, k_, alpha_, a.data(), a.ld(), beta_, c.data(),
+            c.ld());
+    expect_update(c, alpha_ * a.times(a.times(probe(n_), mirror_for(symmetry))));
     expect_intact({&a}, {&c});
   }
 
-  void syr2k() {
+  void syr2k(Symmetry symmetry, auto routine) {
+    suit_rank_update(symmetry);
     auto a = general(n_, k_, trans_);
     auto b = general(n_, k_, trans_);
-    auto c = accumulator(n_, n_, {fill(), true});
-    in_precision(cblas_ssyr2k, cblas_dsyr2k)(layout(), uplo(), trans(), n_, k_, alpha_, a.data(),
-                                             a.ld(), b.data(), b.ld(), beta_, c.data(), c.ld());
+    auto c = accumulator(n_, n_, {fill(), symmetry});
+    routine(layout(), uplo(), option(trans_), n_, k_, alpha_, a.data(), a.ld(), b.data(), b.ld(),
+            beta_, c.data(), c.ld());
     const Probe& v = probe(n_);
-    expect_update(c, a.times(b.times(v, true)) + b.times(a.times(v, true)));
+    const Trans mirror = mirror_for(symmetry);
+    const auto other_alpha = conj_if<Number>(symmetry == Symmetry::hermitian, alpha_);
+    expect_update(c,
+                  alpha_ * a.times(b.times(v, mirror)) + other_alpha * b.times(a.times(v, mirror)));
     expect_intact({&a, &b}, {&c});
   }
 
-  void trmm() { triangular_product(false); }
-  void trsm() { triangular_product(true); }
-
-  void triangular_product(bool solve) {
-    auto a = triangular(left_ ? m_ : n_, unit_);
+  void triangular_product(auto routine) {
+    auto a = triangular(left_ ? m_ : n_);
     auto b = general(m_, n_);
-    const auto routine =
-        solve ? in_precision(cblas_strsm, cblas_dtrsm) : in_precision(cblas_strmm, cblas_dtrmm);
-    routine(layout(), side(), uplo(), trans(), unit_ ? CblasUnit : CblasNonUnit, m_, n_, alpha_,
-            a.data(), a.ld(), b.data(), b.ld());
+    routine(layout(), side(), uplo(), option(trans_), unit_ ? CblasUnit : CblasNonUnit, m_, n_,
+            alpha_, a.data(), a.ld(), b.data(), b.ld());
     const Probe& v = probe(n_);
-    if (solve) {
+    if (routine_ == Routine::trsm) {
       expect_equal(from_side(a, b, v, trans_), alpha_ * b.before.times(v));
     } else {
       expect_equal(b.times(v), alpha_ * from_side(a, b.before, v, trans_));
@@ -144,11 +146,12 @@ class Trial {
   }
 
   void trtrs() {
-    auto a = triangular(n_, unit_);
+    auto a = triangular(n_);
     auto b = general(n_, k_);
-    in_precision(LAPACK_strtrs_base, LAPACK_dtrtrs_base)(
-        letter(), trans_ ? "t" : "n", unit_ ? "u" : "n", &n_, &k_, a.data(), at(a.ld()), b.data(),
-        at(b.ld()), &info_, 1, 1, 1);
+    const char trans = "ntc"[static_cast<int>(trans_)];
+    const auto routine = HYLA_LAPACK(precision_, trtrs);
+    routine(letter(), &trans, unit_ ? "u" : "n", &n_, &k_, a.data(), at(a.ld()), b.data(),
+            at(b.ld()), &info_, 1, 1, 1);
     const Probe& v = probe(k_);
     expect_equal(a.times(b.times(v), trans_), b.before.times(v));
     expect_intact({&a}, {&b});
@@ -156,17 +159,17 @@ class Trial {
 
   void potrf() {
     auto a = definite(n_);
-    in_precision(LAPACK_spotrf_base, LAPACK_dpotrf_base)(letter(), &n_, a.data(), at(a.ld()),
-                                                         &info_, 1);
+    const auto routine = HYLA_LAPACK(precision_, potrf);
+    routine(letter(), &n_, a.data(), at(a.ld()), &info_, 1);
     expect_factored(a);
     expect_intact({}, {&a});
   }
 
   void potrs() {
-    auto factor = triangular(n_, false);
+    auto factor = cholesky_factor(n_);
     auto b = general(n_, k_);
-    in_precision(LAPACK_spotrs_base, LAPACK_dpotrs_base)(
-        letter(), &n_, &k_, factor.data(), at(factor.ld()), b.data(), at(b.ld()), &info_, 1);
+    const auto routine = HYLA_LAPACK(precision_, potrs);
+    routine(letter(), &n_, &k_, factor.data(), at(factor.ld()), b.data(), at(b.ld()), &info_, 1);
     const Probe& v = probe(k_);
     expect_equal(squared(factor, b.times(v)), b.before.times(v));
     expect_intact({&factor}, {&b});
@@ -175,8 +178,8 @@ class Trial {
   void posv() {
     auto a = definite(n_);
     auto b = general(n_, k_);
-    in_precision(LAPACK_sposv_base, LAPACK_dposv_base)(letter(), &n_, &k_, a.data(), at(a.ld()),
-                                                       b.data(), at(b.ld()), &info_, 1);
+    const auto routine = HYLA_LAPACK(precision_, posv);
+    routine(letter(), &n_, &k_, a.data(), at(a.ld()), b.data(), at(b.ld()), &info_, 1);
     expect_factored(a);
     const Probe& v = probe(k_);
     expect_equal(a.before.times(b.times(v)), b.before.times(v));
@@ -184,30 +187,34 @@ class Trial {
   }
 
   void potri() {
-    auto a = triangular(n_, false);
-    in_precision(LAPACK_spotri_base, LAPACK_dpotri_base)(letter(), &n_, a.data(), at(a.ld()),
-                                                         &info_, 1);
-    a.structure.symmetric = true;
+    auto a = cholesky_factor(n_);
+    const auto routine = HYLA_LAPACK(precision_, potri);
+    routine(letter(), &n_, a.data(), at(a.ld()), &info_, 1);
+    a.structure.symmetry = Symmetry::hermitian;
     const Probe& v = probe(n_);
     expect_equal(squared(a.before, a.times(v)), v);
+    expect_real_diagonal(a);
     expect_intact({}, {&a});
   }
 
-  void dsposv() {
-    if constexpr (std::is_same_v<T, double>) {
-      auto a = definite(n_);
-      auto b = general(n_, k_);
-      auto x = general(n_, k_);
-      std::vector<double> work(Index{n_} * k_);
-      std::vector<float> swork(Index{n_} * (n_ + k_));
-      int iterations = 0;
-      LAPACK_dsposv(letter(), &n_, &k_, a.data(), at(a.ld()), b.data(), at(b.ld()), x.data(),
-                    at(x.ld()), work.data(), swork.data(), &iterations, &info_);
-      const Probe& v = probe(k_);
-      // Refinement stops once the residual is within √n roundings.
-      expect_equal(a.before.times(x.times(v)), b.times(v), threshold + std::sqrt(n_));
-      iterations < 0 ? expect_intact({&b}, {&a, &x}) : expect_intact({&a, &b}, {&x});
-    }
+  void posv_mixed() {
+    auto a = definite(n_);
+    auto b = general(n_, k_);
+    auto x = general(n_, k_);
+    const Index parts = is_complex(precision_) ? 2 : 1;
+    std::vector<double> work(parts * n_ * k_);
+    std::vector<float> swork(parts * n_ * (n_ + k_));
+    std::vector<double> rwork(n_);
+    int iterations = 0;
+    const auto solve = [&](auto routine, auto... more_work) {
+      routine(letter(), &n_, &k_, a.data(), at(a.ld()), b.data(), at(b.ld()), x.data(), at(x.ld()),
+              Address{work.data()}, Address{swork.data()}, more_work..., &iterations, &info_, 1);
+    };
+    is_complex(precision_) ? solve(LAPACK_zcposv_base, rwork.data()) : solve(LAPACK_dsposv_base);
+    const Probe& v = probe(k_);
+    // Refinement stops once the residual is within √n roundings.
+    expect_equal(a.before.times(x.times(v)), b.times(v), threshold + std::sqrt(n_));
+    iterations < 0 ? expect_intact({&b}, {&a, &x}) : expect_intact({&a, &b}, {&x});
   }
 
   // Arguments
@@ -218,82 +225,129 @@ class Trial {
     return static_cast<int>(std::clamp(static_cast<Index>(std::exp(exponent)), smallest, largest));
   }
 
+  Trans any_trans() { return random_.pick({Trans::none, Trans::transpose, Trans::adjoint}); }
+
+  Scalar scalar(std::initializer_list<double> real_parts) {
+    const double re = random_.pick(real_parts);
+    return {precision_, {re, is_complex(precision_) ? random_.pick({0.0, 0.0, -0.625}) : 0}};
+  }
+  void make_real_for(Symmetry symmetry, Scalar& value) const {
+    if (symmetry == Symmetry::hermitian) {
+      value = {precision_, value.re};
+    }
+  }
+  /// Complex numbers have only one way to transpose, and a Hermitian C has a real beta.
+  void suit_rank_update(Symmetry symmetry) {
+    if (is_complex(precision_) && trans_ != Trans::none) {
+      trans_ = mirror_for(symmetry);
+    }
+    make_real_for(symmetry, beta_);
+  }
+
   /// Nothing is near zero, so one bound serves the math mode that is only normwise accurate.
-  double entry() {
+  double part() {
     const double value = random_.uniform(-0.75, 0.75);
     return value + std::copysign(0.25, value);
   }
+  /// Its modulus is at most 1.
+  Number entry() { return is_complex(precision_) ? 0.7 * Number{part(), part()} : part(); }
 
-  template <typename Entry>
-  Argument argument(Index rows, Index cols, bool transposed, Structure structure, Entry value) {
+  Argument argument(Index rows, Index cols, Trans trans, Structure structure,
+                    const Operand::Entries& value) {
     const auto padding = random_.pick<Index>({0, 0, 1, 4});
-    return Argument({rows, cols, row_major_ != transposed, padding, structure, value});
+    const bool by_rows = row_major_ != (trans != Trans::none);
+    structure.conjugated = trans == Trans::adjoint;
+    const auto spoiled = [&](Index i, Index j) {
+      const bool ignored = i == j && structure.symmetry == Symmetry::hermitian;
+      return ignored ? Number(value(i, j).re, ignored_part_) : value(i, j);
+    };
+    return Argument({precision_, rows, cols, by_rows, padding, structure, spoiled});
   }
-  Argument general(Index rows, Index cols, bool transposed = false) {
-    return argument(rows, cols, transposed, {}, [&](Index, Index) { return entry(); });
+  /// Stored so that `trans` gives it.
+  Argument general(Index rows, Index cols, Trans trans = Trans::none) {
+    return argument(rows, cols, trans, {}, [&](Index, Index) { return entry(); });
   }
   Argument accumulator(Index rows, Index cols, Structure structure) {
-    return argument(rows, cols, false, structure,
-                    [&](Index, Index) { return beta_ == 0 ? nan<double> : entry(); });
+    const Number unread(nan<double>, nan<double>);
+    const bool is_read = size_of(beta_) != 0;
+    return argument(rows, cols, Trans::none, structure,
+                    [&](Index, Index) { return is_read ? entry() : unread; });
   }
-  Argument definite(Index n) {
-    const double diagonal = 2 * std::sqrt(n) + 2;
-    return argument(n, n, false, {fill(), true},
+  Argument definite(Index n, Symmetry symmetry = Symmetry::hermitian) {
+    const Number diagonal(2 * std::sqrt(n) + 2, 1);
+    return argument(n, n, Trans::none, {fill(), symmetry},
                     [&](Index i, Index j) { return i == j ? diagonal : entry(); });
   }
-  Argument triangular(Index n, bool unit) {
+  Argument triangular(Index n, bool unit, bool real_diagonal) {
     const double scale = 0.5 / std::sqrt(n);
-    return argument(n, n, false, {fill(), false, unit},
-                    [&](Index i, Index j) { return i == j ? 1.5 + entry() / 2 : scale * entry(); });
+    return argument(n, n, Trans::none, {.fill = fill(), .unit = unit}, [&](Index i, Index j) {
+      return i == j ? 1.5 + 0.5 * (real_diagonal ? part() : entry()) : scale * entry();
+    });
   }
+  Argument triangular(Index n) { return triangular(n, unit_, false); }
+  Argument cholesky_factor(Index n) { return triangular(n, false, true); }
+
   const Probe& probe(Index size) {
     probe_ = Probe(size);
     for (Index i = 0; i < size; ++i) {
       probe_.value[i] = entry();
-      probe_.magnitude[i] = std::abs(probe_.value[i]);
+      probe_.magnitude[i] = size_of(probe_.value[i]);
     }
     return probe_;
   }
 
   /// The address of a temporary, for the length of a Fortran call.
   static const int* at(const int& value) { return &value; }
-  [[nodiscard]] auto layout() const { return row_major_ ? CblasRowMajor : CblasColMajor; }
-  [[nodiscard]] auto trans() const { return trans_ ? CblasTrans : CblasNoTrans; }
-  [[nodiscard]] auto side() const { return left_ ? CblasLeft : CblasRight; }
-  [[nodiscard]] auto uplo() const { return lower_ ? CblasLower : CblasUpper; }
+  static CBLAS_TRANSPOSE option(Trans trans) {
+    return trans == Trans::none        ? CblasNoTrans
+           : trans == Trans::transpose ? CblasTrans
+                                       : CblasConjTrans;
+  }
+  [[nodiscard]] CBLAS_ORDER layout() const { return row_major_ ? CblasRowMajor : CblasColMajor; }
+  [[nodiscard]] CBLAS_SIDE side() const { return left_ ? CblasLeft : CblasRight; }
+  [[nodiscard]] CBLAS_UPLO uplo() const { return lower_ ? CblasLower : CblasUpper; }
   [[nodiscard]] const char* letter() const { return lower_ ? "Lower" : "upper"; }
   [[nodiscard]] Fill fill() const { return lower_ ? Fill::lower : Fill::upper; }
 
   // Equations
 
-  [[nodiscard]] Probe from_side(const Operand<T>& a, const Operand<T>& b, const Probe& v,
-                                bool transposed = false) const {
-    return left_ ? a.times(b.times(v), transposed) : b.times(a.times(v, transposed));
+  [[nodiscard]] Probe from_side(const Operand& a, const Operand& b, const Probe& v,
+                                Trans trans = Trans::none) const {
+    return left_ ? a.times(b.times(v), trans) : b.times(a.times(v, trans));
   }
-  /// L Lᵀ v, or Uᵀ U v.
-  [[nodiscard]] Probe squared(const Operand<T>& factor, const Probe& v) const {
-    return factor.times(factor.times(v, lower_), !lower_);
+  /// L Lᴴ v, or Uᴴ U v.
+  [[nodiscard]] Probe squared(const Operand& factor, const Probe& v) const {
+    return lower_ ? factor.times(factor.times(v, Trans::adjoint))
+                  : factor.times(factor.times(v), Trans::adjoint);
   }
 
   void expect_update(const Argument& c, const Probe& product) {
-    expect_equal(c.times(probe_), alpha_ * product + beta_ * c.before.times(probe_));
+    expect_equal(c.times(probe_), product + beta_ * c.before.times(probe_));
+    if (c.structure.symmetry == Symmetry::hermitian) {
+      expect_real_diagonal(c);
+    }
   }
 
   void expect_factored(Argument& a) {
-    a.structure.symmetric = false;
+    a.structure.symmetry.reset();
     const Probe& v = probe(n_);
     expect_equal(squared(a, v), a.before.times(v));
+    expect_real_diagonal(a);
+  }
+
+  void expect_real_diagonal(const Operand& a) {
+    faults_ << (a.has_real_diagonal() ? "" : "the diagonal is not real; ");
   }
 
   void expect_equal(const Probe& got, const Probe& expected, double roundings = threshold) {
     const Probe difference = got + -1 * expected;
-    const double bound =
-        roundings * std::numeric_limits<T>::epsilon() *
-        *std::max_element(difference.magnitude.begin(), difference.magnitude.end());
+    const double epsilon = is_double(precision_) ? std::numeric_limits<double>::epsilon()
+                                                 : std::numeric_limits<float>::epsilon();
+    const double bound = roundings * epsilon * std::ranges::max(difference.magnitude);
     for (std::size_t i = 0; i < got.value.size(); ++i) {
-      if (!std::isfinite(bound + difference.value[i]) || std::abs(difference.value[i]) > bound) {
-        faults_ << "row " << i << " is off by " << difference.value[i] << ", over " << bound
-                << "; ";
+      if (const double error = size_of(difference.value[i]);
+          !std::isfinite(bound + error) || error > bound) {
+        faults_ << "row " << i << " is off by " << error << ", over " << bound << "; ";
         return;
       }
     }
@@ -311,17 +365,21 @@ class Trial {
 
   static constexpr double threshold = 8;
 
+  Routine routine_;
+  Precision precision_;
   Random random_;
   int m_;
   int n_;
   int k_;
   bool row_major_;
-  bool trans_ = random_.coin();
+  Trans trans_ = any_trans();
   bool left_ = random_.coin();
   bool lower_ = random_.coin();
   bool unit_ = random_.coin();
-  T alpha_ = random_.pick<T>({1, -1, 0.75});
-  T beta_ = random_.pick<T>({0, 1, -1.25});
+  Scalar alpha_ = scalar({1, -1, 0.75});
+  Scalar beta_ = scalar({0, 1, -1.25});
+  /// The imaginary part of a Hermitian diagonal, as it is passed.
+  double ignored_part_ = random_.pick({7.0, nan<double>});
   int info_ = 0;
   Probe probe_{0};
   std::ostringstream faults_;
@@ -330,9 +388,7 @@ class Trial {
 }  // namespace
 
 std::string checked_call(const Kind& kind, std::uint64_t seed, Index smallest, Index largest) {
-  const std::string faults = with_scalar(kind.precision, [&]<typename T>(T) {
-    return Trial<T>(kind.routine, seed, smallest, largest).run(kind.routine);
-  });
+  const std::string faults = Trial(kind, seed, smallest, largest).run();
   return faults.empty() ? faults : kind.name() + ": " + faults;
 }
 

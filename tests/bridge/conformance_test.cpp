@@ -13,29 +13,17 @@
 #include <cfenv>
 #include <complex>
 #include <csetjmp>
-#include <functional>
 #include <numeric>
 #include <thread>
 #include <vector>
 
 #include "checked_call.hpp"
+#include "conformance.hpp"
 #include "support/dense.hpp"
-
-namespace {
-
-struct Report {
-  std::string routine;
-  int argument;
-  bool operator==(const Report&) const = default;
-};
-
-std::vector<Report> reports;
-std::function<void()> after_report;
-
-}  // namespace
 
 extern "C" {
 HYLA_API void xerbla_(const char* routine, const int* argument, std::size_t /*length*/) {
+  using namespace hyla::test;
   reports.push_back({std::string(routine, 5), *argument});
   if (after_report) {
     after_report();
@@ -98,24 +86,12 @@ int potrf(const char* uplo, Dense<double>& a) {
   return info;
 }
 
-bool random_call_is_right(std::uint64_t seed) {
-  return checked_call(calls::kinds_taken_over.front(), seed, 8, 16).empty();
-}
-
-/// The first call of a process may take another path than the later ones.
-class Bridge : public testing::Test {
-  void SetUp() override {
-    ASSERT_TRUE(random_call_is_right(1));
-    reports.clear();
-    after_report = nullptr;
-  }
-};
-
 TEST_F(Bridge, EveryRoutineSatisfiesItsEquation) {
   std::uint64_t seed = 0;
   for (const Kind& kind : calls::kinds_taken_over) {
-    for (int repeat = 0; repeat < 6; ++repeat) {
-      EXPECT_EQ(checked_call(kind, ++seed, 1, 70), "");
+    const Index largest = large_sizes() ? 700 : is_complex(kind.precision) ? 40 : 70;
+    for (int repeat = 0; repeat < (large_sizes() ? 40 : 6); ++repeat) {
+      EXPECT_EQ(checked_call(kind, ++seed, 1, largest), "");
     }
   }
 }
@@ -249,7 +225,7 @@ TEST_F(Bridge, OffsetsHaveMoreThan32Bits) {
 }
 
 TEST_F(Bridge, LosesNoPrecision) {
-  const int n = std::getenv("HYLA_TEST_LARGE") != nullptr ? 2048 : 64;
+  const int n = large_sizes() ? 2048 : 64;
   const std::vector<float> a(Index{n} * n, 1 + 0x1p-20F);
   std::vector<float> c(a.size());
   cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a.data(), n,

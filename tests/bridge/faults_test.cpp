@@ -21,7 +21,8 @@ int outcome_of(const Kind& kind, sim::Call call, long nth, sim::Failure failure)
   if (child == 0) {
     bridge::client().offload = Offload::always;
     sim::fail(call, nth, failure);
-    std::string faults = checked_call(kind, nth, 20, 20);
+    const Index size = is_complex(kind.precision) ? 10 : 20;
+    std::string faults = checked_call(kind, nth, size, size);
     const bool fired = sim::fault_fired();
     const bool on_gpu = calls::counts(kind).gpu == 1;
     faults += fired ? checked_call(kind, nth, 2, 2) : on_gpu ? "" : "it did not run on the GPU";
@@ -58,16 +59,19 @@ void fail_each(sim::Call call, sim::Failure failure, Precision precision) {
 TEST(Faults, Allocations) {
   fail_each(sim::Call::allocation, sim::Failure::once, Precision::fp32);
   fail_each(sim::Call::allocation, sim::Failure::once, Precision::fp64);
+  fail_each(sim::Call::allocation, sim::Failure::once, Precision::complex_fp32);
 }
 
 TEST(Faults, Copies) {
   fail_each(sim::Call::copy, sim::Failure::once, Precision::fp32);
   fail_each(sim::Call::copy, sim::Failure::lost_later, Precision::fp64);
+  fail_each(sim::Call::copy, sim::Failure::lost_later, Precision::complex_fp64);
 }
 
 TEST(Faults, Launches) {
   fail_each(sim::Call::launch, sim::Failure::lost_later, Precision::fp32);
   fail_each(sim::Call::launch, sim::Failure::lost, Precision::fp64);
+  fail_each(sim::Call::launch, sim::Failure::lost, Precision::complex_fp32);
 }
 
 }  // namespace

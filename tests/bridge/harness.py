@@ -121,8 +121,8 @@ def taken_over(*parts: str) -> list[str]:
     return names
 
 
-def in_both_precisions(routines: Iterable[str]) -> list[str]:
-    return [precision + routine for routine in routines for precision in "sd"]
+def in_every_precision(routines: Iterable[str]) -> list[str]:
+    return [precision + routine for routine in routines for precision in "sdcz"]
 
 
 class Case(unittest.TestCase):

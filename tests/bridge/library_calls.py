@@ -27,10 +27,18 @@ a, c = reals(1, 2, 3, 4), reals(0, 0, 0, 0)
 linked.dgemm_(b"N", b"T", two, two, two, reals(1), a, two, a, two, reals(0), c, two, one, one)
 print("dgemm", *c)
 
+a, c = reals(1, 2, 3, 4, 5, 6, 7, 8), reals(*8 * [0])
+linked.zher2k_(b"L", b"C", two, two, reals(1, 1), a, two, a, two, reals(0), c, two, one, one)
+print("zher2k", *c)
+
 if hasattr(linked, "dpotrf_"):
     a, info = reals(4, 2, 0, 10), integers(-9)
     linked.dpotrf_(b"L", two, a, two, info, one)
     print("dpotrf", *a, *info)
+
+    a, info = reals(4, 0, 0, 0, 2, 2, 11, 0), integers(-9)
+    linked.zpotrf_(b"U", two, a, two, info, one)
+    print("zpotrf", *(part + 0 for part in a), *info)  # a zero may have either sign
 
     a, pivots, info = reals(1, 2, 4, 1, 4, 4, 3, 2, 8), integers(-9, -9, -9), integers(-9)
     linked.dgetrf_(three, three, a, three, pivots, info)

@@ -26,6 +26,15 @@ def with_values(text: str, name: str, values: str) -> str:
     return text
 
 
+def few_values(precision: str, cblas: bool) -> dict[str, str]:
+    """What a level 3 tester is given on the simulated device."""
+    if precision in "sd":
+        return {"N": "1 9" if cblas else "0 2 35", "ALPHA": "0.0 0.7", "BETA": "1.3"}
+    if cblas:
+        return {"N": "2 5", "ALPHA": "(0.7,-0.9)", "BETA": "(1.3,-1.1)"}
+    return {"N": "0 2 9", "ALPHA": "(0.0,0.0) (0.7,-0.9)", "BETA": "(1.3,-1.1)"}
+
+
 def run_tester(*command: str | Path, files: dict[str, str], **settings: str | Path) -> Outcome:
     """`files` are its inputs, with "-" for stdin. Report files are added to its output."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -55,10 +64,10 @@ class Blas(Tester):
         program = f"x{precision}cblat{level}" if cblas else f"xblat{level}{precision}"
         data = f"{precision}in{level}" if cblas else f"{precision}blat{level}.in"
         text = (NETLIB / "blas" / data).read_text() if level > 1 else ""
-        offloads = level == 3 and precision in "sd"
+        offloads = level == 3
         if offloads and not harness.has_real_gpu():
-            text = with_values(text, "N", "1 9" if cblas else "0 2 35")
-            text = with_values(with_values(text, "ALPHA", "0.0 0.7"), "BETA", "1.3")
+            for name, values in few_values(precision, cblas).items():
+                text = with_values(text, name, values)
         # The CBLAS testers use variables that the reference has, and so the replacement.
         library = harness.searching(NETLIB / "blas") if cblas and self.door == LAUNCHER else ()
         outcome = run_tester(*library, *self.door, NETLIB / "blas" / program, files={"-": text})
@@ -80,10 +89,10 @@ class Blas(Tester):
                 self.check(precision, level, cblas)
 
     def test_offloaded_routines(self) -> None:
-        self.check_each([("s", 3), ("d", 3)])
+        self.check_each([(precision, 3) for precision in "sdcz"])
 
     def test_forwarded_routines(self) -> None:
-        self.check_each([*itertools.product("sdcz", (1, 2)), ("c", 3), ("z", 3)])
+        self.check_each(list(itertools.product("sdcz", (1, 2))))
 
 
 class Lapack(Tester):
@@ -102,7 +111,7 @@ class Lapack(Tester):
         return outcome
 
     def test_cholesky(self) -> None:
-        for precision in "sd":
+        for precision in "sdcz":
             outcome = self.run_path(precision, "PO")
             self.assert_passed(outcome, "passed the tests of the error exits", 2)
             lapack = harness.taken_over("lapack")
@@ -110,12 +119,13 @@ class Lapack(Tester):
 
     def test_mixed_precision(self) -> None:
         self.need(NETLIB / "lapack/xlintstds", "liblapack-test")
-        text = re.sub(r"DGE .*\n", "", (NETLIB / "lapack/dstest.in").read_text())
-        if not harness.has_real_gpu():
-            text = with_values(text, "M", "0 1 2 13")
-        outcome = run_tester(*self.door, NETLIB / "lapack/xlintstds", files={"-": text})
-        self.assert_passed(outcome, "passed the threshold", 1)
-        self.assert_on_gpu(outcome, ["dsposv"])
+        for pair, few_sizes in (("ds", "0 1 2 13"), ("zc", "0 1 5")):
+            text = re.sub(r"[DZ]GE .*\n", "", (NETLIB / f"lapack/{pair}test.in").read_text())
+            if not harness.has_real_gpu():
+                text = with_values(text, "M", few_sizes)
+            outcome = run_tester(*self.door, NETLIB / f"lapack/xlintst{pair}", files={"-": text})
+            self.assert_passed(outcome, "passed the threshold", 1)
+            self.assert_on_gpu(outcome, [f"{pair}posv"])
 
     def test_reference_lu_and_qr_use_our_gemm(self) -> None:
         for path in ("GE", "QR"):

@@ -12,19 +12,23 @@ def expect_product(a: Any, b: Any, product: Any) -> None:
     assert abs(np.einsum("ik,kj", a, b) - product).max() < bound
 
 
+def noise(rows: int, columns: int, dtype: Any) -> Any:
+    real, imaginary = random.standard_normal((2, rows, columns))
+    return (real + 1j * imaginary if np.dtype(dtype).kind == "c" else real).astype(dtype)
+
+
 warnings.simplefilter("error")
 random = np.random.default_rng(1)
-for dtype in (np.float32, np.float64):
-    a: Any = random.standard_normal((40, 50)).astype(dtype)
-    b: Any = np.asfortranarray(random.standard_normal((50, 30)).astype(dtype))
+for dtype, n in ((np.float32, 40), (np.float64, 40), (np.complex64, 20), (np.complex128, 20)):
+    a = noise(n, n + 10, dtype)
+    b = np.asfortranarray(noise(n + 10, n - 10, dtype))
     expect_product(a, b, a @ b)
     expect_product(a, b, scipy.linalg.get_blas_funcs("gemm", (a, b))(1, a, b))
-    gram = a @ a.T
-    expect_product(a, a.T, gram)
+    expect_product(a, a.T, a @ a.T)
 
-    gram += 10 * np.eye(40, dtype=dtype)
+    gram = a @ a.conj().T + 10 * np.eye(n, dtype=dtype)
     lower = np.linalg.cholesky(gram)
-    expect_product(lower, lower.T, gram)
+    expect_product(lower, lower.conj().T, gram)
     expect_product(gram, scipy.linalg.cho_solve(scipy.linalg.cho_factor(gram), a), a)
     expect_product(lower, scipy.linalg.solve_triangular(lower, a, lower=True), a)
     expect_product(gram, np.linalg.solve(gram, a), a)

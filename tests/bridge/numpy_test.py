@@ -19,11 +19,13 @@ class Python(harness.Case):
     def assert_intercepted(self, outcome: harness.Outcome) -> None:
         self.assert_succeeded(outcome)
         routines = ("gemm", "syrk", "potrf", "potrs", "trtrs")
-        self.assert_on_gpu(outcome, harness.in_both_precisions(routines))
+        self.assert_on_gpu(outcome, harness.in_every_precision(routines))
         # numpy and scipy each multiply once, and factor three times between them. numpy factors in
         # double whatever it is given.
-        self.assertGreaterEqual(outcome.counts("sgemm").gpu, 2)
-        self.assertEqual((outcome.counts("spotrf").calls, outcome.counts("dpotrf").calls), (2, 4))
+        for single, double in (("s", "d"), ("c", "z")):
+            self.assertGreaterEqual(outcome.counts(f"{single}gemm").gpu, 2)
+            self.assertEqual(outcome.counts(f"{single}potrf").calls, 2)
+            self.assertEqual(outcome.counts(f"{double}potrf").calls, 4)
 
 
 class Debian(Python):

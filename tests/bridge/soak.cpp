@@ -173,8 +173,10 @@ class Soak {
     do {
       const std::uint64_t number = calls_++;
       const std::uint64_t seed = (static_cast<std::uint64_t>(options_.seed) << 32) + number;
-      const Index smallest = number % 4 == 0 ? ceil_div(options_.largest, 4) : 1;
-      const Kind kind = calls::kinds_taken_over[number % calls::kinds_taken_over.size()];
+      const std::size_t kinds = calls::kinds_taken_over.size();
+      const Kind kind = calls::kinds_taken_over[number % kinds];
+      const bool large = (number % kinds + number / kinds) % 4 == 0;  // for each kind in turn
+      const Index smallest = large ? ceil_div(options_.largest, 4) : 1;
       const std::string faults = checked_call(kind, seed, smallest, options_.largest);
       if (!faults.empty()) {
         std::printf("%s\n", faults.c_str());

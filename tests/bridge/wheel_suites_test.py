@@ -21,10 +21,10 @@ class Suites(harness.Case):
         self.assert_on_gpu(outcome, routines)
 
     def test_numpy(self) -> None:
-        self.check("numpy.linalg", 400, ["sgemm", "dgemm", "dsyrk", "dpotrf"])
+        self.check("numpy.linalg", 400, ["sgemm", "dgemm", "zgemm", "dsyrk", "dpotrf", "zpotrf"])
 
     def test_scipy(self) -> None:
-        lapack = harness.in_both_precisions(("potrf", "potrs", "potri", "trtrs"))
+        lapack = harness.in_every_precision(("potrf", "potrs", "potri", "trtrs"))
         self.check("scipy.linalg", 5000, harness.taken_over("blas") + lapack)
 
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <type_traits>
 
 #include "core/matrix.hpp"
@@ -35,6 +36,32 @@ constexpr Option option_from(char letter) {
   }
 }
 
+/// One of the caller's integers, which have 64 bits if they are `wide`, and otherwise 32.
+struct IntegerAt {
+  void* address;
+  bool wide;
+
+  [[nodiscard]] Index get() const {
+    return wide ? *static_cast<std::int64_t*>(address) : *static_cast<std::int32_t*>(address);
+  }
+  void set(Index value) const {
+    if (wide) {
+      *static_cast<std::int64_t*>(address) = value;
+    } else {
+      *static_cast<std::int32_t*>(address) = static_cast<std::int32_t>(value);
+    }
+  }
+};
+
+/// What is done to a stored matrix to get the operand.
+struct Op {
+  bool transposed = false;
+  bool conjugated = false;
+
+  /// What gives the operand's transpose, if that is `wanted`.
+  [[nodiscard]] Op transposed_if(bool wanted) const { return {transposed != wanted, conjugated}; }
+};
+
 /// Turns one call's arguments into hyla's terms, and notes whether all of them are valid. Which
 /// one is not is for the host library to say.
 class Reader {
@@ -44,8 +71,17 @@ class Reader {
 
   [[nodiscard]] bool valid() const { return valid_; }
 
-  bool transposed(TransOption trans) {
-    return trans == TransOption::conjugate || is_first(trans, TransOption::yes, TransOption::no);
+  Op op(TransOption trans) {
+    const bool conjugated = trans == TransOption::conjugate;
+    return {conjugated || is_first(trans, TransOption::yes, TransOption::no), conjugated};
+  }
+  /// That of a rank update, which for complex numbers must be the one that preserves the symmetry.
+  template <typename T>
+  Op op(TransOption trans, Symmetry symmetry) {
+    const Op given = op(trans);
+    valid_ &=
+        !ComplexNumber<T> || !given.transposed || given.conjugated == is_hermitian<T>(symmetry);
+    return given;
   }
   bool left(SideOption side) { return is_first(side, SideOption::left, SideOption::right); }
   Diag diag(DiagOption option) {
@@ -63,6 +99,12 @@ class Reader {
     const bool by_rows = row_major_ != transposed;
     valid_ &= rows >= 0 && cols >= 0 && ld >= std::max<Index>(1, by_rows ? cols : rows);
     return by_rows ? column_major(data, cols, rows, ld).t() : column_major(data, rows, cols, ld);
+  }
+
+  /// The rows×cols matrix that `op` makes of the one at `data`.
+  template <typename T>
+  Matrix<const T> operand(const T* data, Index rows, Index cols, Index ld, Op op) {
+    return matrix(data, rows, cols, ld, op.transposed).conj_if(op.conjugated);
   }
 
   /// The n×n matrix at `data`, seen so that the triangle `option` is its lower one.
