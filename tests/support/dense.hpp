@@ -43,7 +43,7 @@ constexpr T nan = number<T>(Limits<double>::quiet_NaN(), Limits<double>::quiet_N
 template <typename T>
 constexpr T infinity = Limits<T>::infinity();
 
-constexpr std::array both_symmetries{Symmetry::symmetric, Symmetry::hermitian};
+inline constexpr std::array both_symmetries{Symmetry::symmetric, Symmetry::hermitian};
 
 /// Column-major and unpadded, of int or of a type that the API takes. A vector is one column.
 template <typename T>
