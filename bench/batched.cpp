@@ -19,7 +19,8 @@ class Members {
 
   void set(const Pattern& pattern) const {
     const Index rows = memory_.view().rows();
-    fill(bench_, Memory::device, Matrix<T>{data(), rows, cols_, 1, rows, stride(), count_},
+    fill(bench_, Memory::device,
+         Matrix<api::Native<T>>{api::native(data()), rows, cols_, 1, rows, stride(), count_},
          pattern);
   }
   void poison() const { bench::poison(bench_, memory_.view()); }
@@ -95,7 +96,7 @@ void gemm(Bench& bench) {
   const char b_form = bench.form().at(1);
   const auto as = in_form(a_form, a.matrices());
   const auto bs = in_form(b_form, b.matrices());
-  const Probe x = random_probe(n);
+  const Probe x = probe_for<T>(n);
   const auto peer = [&] {
     cublas().call<T>("gemmStridedBatched", op_of(as.first()), op_of(bs.first()), n, n, n, &one<T>,
                      a.data(), n, n * n, b.data(), n, n * n, &zero<T>, c.data(), n, n * n, count);
@@ -293,6 +294,12 @@ const Register gemm_rows({.name = "batched_gemm",
                           .quick = orders("NN", {8}),
                           .in_float = gemm<float>,
                           .in_double = gemm<double>});
+const Register complex_gemm_rows({.name = "batched_gemm",
+                                  .about = "many products C = A B",
+                                  .dimensions = "n",
+                                  .cases = orders("NN", {4, 5, 6, 8, 9, 12, 16, 17, 24, 32}),
+                                  .in_cfloat = gemm<CFloat>,
+                                  .in_cdouble = gemm<CDouble>});
 const Register gemv_rows({.name = "batched_gemv",
                           .about = "many products y = A x",
                           .dimensions = "n",

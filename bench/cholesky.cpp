@@ -278,6 +278,14 @@ const Register potrf_rows({.name = "potrf",
                            .in_float = potrf<float>,
                            .in_double = potrf<double>});
 
+const Register complex_rows({.name = "potrf",
+                             .about = "A = L L'; the workspace is in percent of the matrix",
+                             .dimensions = "n",
+                             .cases = squares(1, {4096, 16384}, "lower"),
+                             .variants = {usual},
+                             .in_cfloat = potrf<CFloat>,
+                             .in_cdouble = potrf<CDouble>});
+
 const Register data_rows({.name = "data_potrf",
                           .about = "A = L L', on kernel matrices",
                           .dimensions = "n",

@@ -50,6 +50,17 @@ Family rows(const std::string& routine, const std::string& dimensions, const std
           .in_double = drop_in<Problem<double, Memory::host>>};
 }
 
+template <template <typename, Memory> class Problem>
+Family complex_rows(const std::string& routine, const std::string& dimensions,
+                    const std::string& form) {
+  return {.name = "drop_in_" + routine,
+          .about = routine + " through hyla's libblas.so.3",
+          .dimensions = dimensions,
+          .operands = Operands::host,
+          .cases = squares(dimensions.size(), {2, 8, 32, 128, 256, 512, 1024}, form),
+          .in_cdouble = drop_in<Problem<CDouble, Memory::host>>};
+}
+
 template <typename T, Memory M>
 using PageablePotrf = Potrf<T, M>;
 
@@ -60,6 +71,8 @@ const Register syrk_rows(rows<Syrk>("syrk", "nk", "LN", {{4096, 16}, {4096, 128}
 const Register trsm_rows(rows<Triangular>("trsm", "mn", "LLN",
                                           {{4096, 8}, {4096, 128}, {64, 131072}}));
 const Register potrf_rows(rows<PageablePotrf>("potrf", "n", "lower", {}));
+const Register complex_gemm_rows(complex_rows<Gemm>("gemm", "mnk", "NN"));
+const Register complex_potrf_rows(complex_rows<PageablePotrf>("potrf", "n", "lower"));
 
 }  // namespace
 }  // namespace hyla::bench

@@ -30,21 +30,24 @@ class FortranCall {
 
  private:
   template <typename Value>
-  static void* address(Value& value) {
+  static const void* address(Value& value) {
     return &value;
   }
   template <typename T>
-  static void* address(T*& matrix) {
+  static const void* address(T*& matrix) {
     return matrix;
   }
   template <typename T>
-  static void* address(InPlace<T, Memory::host>*& matrix) {
+  static const void* address(InPlace<T, Memory::host>*& matrix) {
     return matrix->next().data();
   }
 };
 
 template <typename T>
 char letter(HostView<T> a) {
+  if (a.is_conjugated()) {
+    return 'C';
+  }
   return a.is_transposed() ? 'T' : 'N';
 }
 

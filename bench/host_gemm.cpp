@@ -86,8 +86,11 @@ void gemm(Bench& bench) {
   p.trial.hyla = [&](const Variant&) {
     hyla::gemm(bench.context(), 1, p.a.view, p.b.view, 0, p.c.view());
   };
-  p.trial.peers = {fortran(openblas(), p)};
-  if (bench.has_gpu() && cublas() && openblas()) {
+  const bool has_nvblas = bench.has_gpu() && cublas() && openblas();
+  if (!ComplexNumber<T> || !has_nvblas) {  // a large complex product takes the CPU many seconds
+    p.trial.peers = {fortran(openblas(), p)};
+  }
+  if (has_nvblas) {
     add_nvblas(p);
   }
   bench.compare(p.trial);
@@ -101,6 +104,13 @@ const Register gemm_rows({.name = "host_gemm",
                           .quick = squares(3, {2048}, "NN"),
                           .in_float = gemm<float>,
                           .in_double = gemm<double>});
+
+const Register complex_rows({.name = "host_gemm",
+                             .about = "C = A B in pageable host memory, transfers included",
+                             .dimensions = "mnk",
+                             .operands = Operands::host,
+                             .cases = squares(3, {8192}, "NN"),
+                             .in_cdouble = gemm<CDouble>});
 
 }  // namespace
 }  // namespace hyla::bench

@@ -18,15 +18,17 @@ void gemm(Bench& bench) {
   bench.compare(p.trial);
 }
 
+/// On real numbers, this is syrk.
 template <typename T>
-void syrk(Bench& bench) {
+void herk(Bench& bench) {
   Syrk<T, device> p(bench);
   p.trial.hyla = [&](const Variant&) {
-    hyla::syrk(bench.context(), p.uplo, 1, p.a.view, 0, p.c.view());
+    hyla::herk(bench.context(), p.uplo, 1, p.a.view, 0, p.c.view());
   };
   p.trial.peers = {cublas().peer([&] {
-    cublas().call<T>("syrk_v2", p.uplo, op_of(p.a.view), p.n, p.k, &one<T>, p.a.view.data(),
-                     p.a.view.ld(), &zero<T>, p.c.data(), p.n);
+    cublas().call<T>(ComplexNumber<T> ? "herk_v2" : "syrk_v2", p.uplo, op_of(p.a.view), p.n, p.k,
+                     &one<Real<T>>, p.a.view.data(), p.a.view.ld(), &zero<Real<T>>, p.c.data(),
+                     p.n);
   })};
   bench.compare(p.trial);
 }
@@ -146,6 +148,27 @@ const Register gemm_rows({.name = "gemm",
                           .in_float = gemm<float>,
                           .in_double = gemm<double>});
 
+std::vector<Case> complex_gemm_cases() {
+  std::vector<Case> cases = {{Shape(3, 8192), "NN", each_math()}};
+  for (const char* form : {"TT", "NC", "CN"}) {
+    cases.push_back({Shape(3, 8192), form});
+  }
+  for (const Index n : {256, 384, 511, 512, 768, 1000, 1024, 1537, 2048, 3071, 4096, 8191}) {
+    cases.push_back({Shape(3, n), "NN"});
+  }
+  cases.push_back({{8192, 8192, 256}, "NN"});
+  cases.push_back({{8192, 32, 8192}, "NN"});
+  return cases;
+}
+
+const Register complex_gemm_rows({.name = "gemm",
+                                  .about = "C = A B",
+                                  .dimensions = "mnk",
+                                  .cases = complex_gemm_cases(),
+                                  .variants = {{"", Math::accurate}},
+                                  .in_cfloat = gemm<CFloat>,
+                                  .in_cdouble = gemm<CDouble>});
+
 std::vector<Case> thin_cases() {
   std::vector<Case> cases;
   for (const Index n : {2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512}) {
@@ -178,8 +201,16 @@ const Register syrk_rows({.name = "syrk",
                           .cases = squares(2, {2048, 8192}, "LN", {{{8192, 8192}, "UT"}}),
                           .quick = squares(2, {8192}, "LN"),
                           .variants = each_math(),
-                          .in_float = syrk<float>,
-                          .in_double = syrk<double>});
+                          .in_float = herk<float>,
+                          .in_double = herk<double>});
+
+const Register herk_rows({.name = "herk",
+                          .about = "C = A A', one triangle of a Hermitian matrix",
+                          .dimensions = "nk",
+                          .cases = squares(2, {8192}, "LN"),
+                          .variants = {{"", Math::accurate}},
+                          .in_cfloat = herk<CFloat>,
+                          .in_cdouble = herk<CDouble>});
 
 const Register trsm_rows({.name = "trsm",
                           .about = "B = inv(A) B or B inv(A), A triangular",
@@ -190,6 +221,14 @@ const Register trsm_rows({.name = "trsm",
                           .variants = each_math(),
                           .in_float = trsm<float>,
                           .in_double = trsm<double>});
+
+const Register complex_trsm_rows({.name = "trsm",
+                                  .about = "B = inv(A) B, A triangular",
+                                  .dimensions = "mn",
+                                  .cases = squares(2, {8192}, "LLN"),
+                                  .variants = {{"", Math::accurate}},
+                                  .in_cfloat = trsm<CFloat>,
+                                  .in_cdouble = trsm<CDouble>});
 
 const Register symm_rows({.name = "symm",
                           .about = "C = A B, A symmetric",

@@ -1,6 +1,6 @@
 // The operands and the verification of the routines that are timed in more than one placement.
 //
-// A form is BLAS's own letters: side L or R, triangle L or U, transposition N or T. After a
+// A form is BLAS's own letters: side L or R, triangle L or U, transposition N, T or C. After a
 // slash it may name the data, if that is not the usual noise.
 #pragma once
 
@@ -11,15 +11,20 @@
 
 namespace hyla::bench {
 
-/// alpha and beta, for the peers that take their addresses.
+/// alpha and beta, for the peers that take their addresses. They are aligned as CUDA's complex
+/// types.
 template <typename T>
-constexpr T one = 1;
+alignas(sizeof(T)) constexpr T one = 1;
 template <typename T>
-constexpr T zero = 0;
+alignas(sizeof(T)) constexpr T zero = 0;
 
 inline double product(Index m, Index n, Index k) {
   return static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k);
 }
+
+/// The real operations in one multiply-add of T.
+template <typename T>
+constexpr double fma_flops = 2 * real_products(precision_of<T>);
 
 /// No size on the command line is larger than an int.
 inline int narrow(Index size) {
@@ -30,15 +35,18 @@ inline Uplo uplo_of(char letter) {
   return letter == 'U' || letter == 'u' ? Uplo::upper : Uplo::lower;
 }
 
-/// The view in which the `uplo` triangle is the lower one.
+/// The view in which the `uplo` triangle of a Hermitian matrix, or of its factor, is the lower one.
 template <typename T, Memory M>
-MatrixView<T, M> lower_view(Uplo uplo, MatrixView<T, M> a) {
-  return uplo == Uplo::lower ? a : transposed(a);
+MatrixView<const T, M> lower_view(Uplo uplo, MatrixView<T, M> a) {
+  return uplo == Uplo::lower ? a : adjoint(a);
 }
 
-/// The operand as a form's letter says: N as it is stored, T transposed.
+/// The operand as a form's letter says: N as it is stored, T transposed, C its adjoint.
 template <typename View>
-View in_form(char letter, View stored) {
+auto in_form(char letter, View stored) -> decltype(adjoint(stored)) {
+  if (letter == 'C') {
+    return adjoint(stored);
+  }
   return letter == 'T' ? transposed(stored) : stored;
 }
 
@@ -51,17 +59,17 @@ inline Pattern data_in(const std::string& form, const Pattern& usual) {
                                         : usual;
 }
 
-/// A random `rows` by `cols` operand, stored as its transpose if `op` is 'T'.
+/// A random `rows` by `cols` operand, stored as its transpose or adjoint if `op` is 'T' or 'C'.
 template <typename T, Memory M>
 struct Input {
   Input(Bench& bench, Index rows, Index cols, char op = 'N',
         const Pattern& pattern = Pattern::uniform())
-      : stored(op == 'T' ? random_matrix<T, M>(bench, cols, rows, pattern)
+      : stored(op != 'N' ? random_matrix<T, M>(bench, cols, rows, pattern)
                          : random_matrix<T, M>(bench, rows, cols, pattern)),
         view(in_form(op, stored.view())) {}
 
   Operand<T, M> stored;
-  MatrixView<T, M> view;
+  MatrixView<const T, M> view;
 };
 
 /// An operand that a call overwrites. A small one on the host comes in many copies, which calls
@@ -91,7 +99,7 @@ class InPlace {
 
  private:
   void reset() {
-    Matrix<T> all = matrix_of(first_);
+    auto all = matrix_of(first_);
     all.stride = all.rows * all.cols;
     all.count = copies_;
     fill(bench_, M, all, pattern_);
@@ -128,9 +136,9 @@ struct Gemm {
         a(bench, m, k, bench.form().at(0), data_in(bench.form(), Pattern::uniform())),
         b(bench, k, n, bench.form().at(1), data_in(bench.form(), Pattern::uniform())),
         c(bench.context(), m, n) {
-    const Probe x = random_probe(n);
+    const Probe x = probe_for<T>(n);
     expect_product(bench, trial, c.view(), x, times(bench, a.view, times(bench, b.view, x)));
-    trial.flops = 2 * product(m, n, k);
+    trial.flops = fma_flops<T> * product(m, n, k);
     trial.tolerance = tolerance<T>(k);
   }
 
@@ -152,7 +160,7 @@ Peer cublas_gemm(Gemm<T, Memory::device>& p) {
   });
 }
 
-/// C = A Aᵀ. Shape NxK; form: C's triangle and A's transposition.
+/// C = A Aᴴ. Shape NxK; form: C's triangle and A's transposition.
 template <typename T, Memory M>
 struct Syrk {
   explicit Syrk(Bench& bench)
@@ -161,10 +169,10 @@ struct Syrk {
         uplo(uplo_of(bench.form().at(0))),
         a(bench, n, k, bench.form().at(1)),
         c(bench.context(), n, n) {
-    const Probe x = random_probe(n);
+    const Probe x = probe_for<T>(n);
     expect_product(bench, trial, c.view(), x,
-                   times(bench, a.view, times(bench, transposed(a.view), x)), uplo);
-    trial.flops = product(n, n + 1, k);
+                   times(bench, a.view, times(bench, adjoint(a.view), x)), uplo);
+    trial.flops = fma_flops<T> * product(n, n + 1, k) / 2;
     trial.tolerance = tolerance<T>(k);
   }
 
@@ -186,11 +194,11 @@ struct Triangular {
         n(bench.size(1)),
         side(bench.form().at(0) == 'L' ? Side::left : Side::right),
         order(side == Side::left ? m : n),
-        a(bench, order, order, bench.form().at(2), Pattern::positive_definite(order)),
+        a(bench, order, order, bench.form().at(2), Pattern::positive_definite<T>(order)),
         stored_uplo(uplo_of(bench.form().at(1))),
         uplo(a.view.is_transposed() ? flip(stored_uplo) : stored_uplo),
         b(bench, m, n, Pattern::uniform()) {
-    const auto b_times = [this, &bench, x = random_probe(n)](bool with_a) {
+    const auto b_times = [this, &bench, x = probe_for<T>(n)](bool with_a) {
       const auto a_times = [&](const Probe& y) {
         return times(bench, a.view, y, uplo == Uplo::lower ? Part::lower : Part::upper);
       };
@@ -201,7 +209,7 @@ struct Triangular {
       return relative_error(b_times(action == Action::solve), before);
     };
     b.restore_in(trial);
-    trial.flops = product(m, n, order);
+    trial.flops = fma_flops<T> * product(m, n, order) / 2;
     trial.tolerance = tolerance<T>(order);
   }
 
@@ -216,19 +224,19 @@ struct Triangular {
   Trial trial;
 };
 
-/// A = L Lᵀ, whose error is the backward one, ‖L Lᵀ − A‖ / ‖A‖. Shape N; form: the triangle.
+/// A = L Lᴴ, whose error is the backward one, ‖L Lᴴ − A‖ / ‖A‖. Shape N; form: the triangle.
 template <typename T, Memory M, typename Storage = Operand<T, M>>
 struct Potrf {
   explicit Potrf(Bench& bench)
       : n(bench.size(0)),
         uplo(uplo_of(bench.form().at(0))),
-        a(bench, n, n, data_in(bench.form(), Pattern::positive_definite(n))) {
-    const Probe x = random_probe(n);
+        a(bench, n, n, data_in(bench.form(), Pattern::positive_definite<T>(n))) {
+    const Probe x = probe_for<T>(n);
     trial.error = [this, &bench, x, expected = times(bench, a.first(), x)] {
       return relative_error(factored_times(bench, lower_view(uplo, a.first()), x), expected);
     };
     a.restore_in(trial);
-    trial.flops = product(n, n, n) / 3;
+    trial.flops = fma_flops<T> * product(n, n, n) / 6;
     trial.tolerance = tolerance<T>(n);
   }
 

@@ -24,7 +24,9 @@ GemmVariant<T> rival() {
 
 template <typename T>
 std::vector<GemmVariant<T>> rivals() {
-  if constexpr (std::is_same_v<T, float>) {
+  if constexpr (ComplexNumber<T>) {
+    return {};
+  } else if constexpr (std::is_same_v<T, float>) {
     return {rival<T, FmaWarp, Tiling{256, 128, 8, 64, 64, 4, 1, 8}>(),
             rival<T, FmaWarp, Tiling{128, 128, 8, 64, 64, 4, 2, 8}>(),
             rival<T, FmaWarp, Tiling{128, 128, 32, 64, 32, 3, 2, 16}>(),
@@ -53,7 +55,7 @@ const std::vector<GemmVariant<T>>& contestants() {
 template <typename T>
 void sweep(Bench& bench) {
   const runtime::Device& gpu = bench.queue().device;
-  Gemm<T, Memory::device> p(bench);
+  Gemm<api::Public<T>, Memory::device> p(bench);
   const auto product =
       kernels::product<T>(1, matrix_of(p.a.view), matrix_of(p.b.view), 0, matrix_of(p.c.view()));
   p.trial.hyla = [&](const Variant& variant) {
@@ -102,6 +104,20 @@ const Register double_rows({.name = "sweep",
                             .cases = squares(3, {4096}, "NN"),
                             .variants = sweep_variants<double>(),
                             .in_double = sweep<double>});
+
+const Register cfloat_rows({.name = "sweep",
+                            .about = "gemm's tile configurations, one kernel a row",
+                            .dimensions = "mnk",
+                            .cases = {{{4096, 4096, 2048}, "NN"}},
+                            .variants = sweep_variants<Complex<float>>(),
+                            .in_cfloat = sweep<Complex<float>>});
+
+const Register cdouble_rows({.name = "sweep",
+                             .about = "gemm's tile configurations, one kernel a row",
+                             .dimensions = "mnk",
+                             .cases = {{{4096, 4096, 2048}, "NN"}},
+                             .variants = sweep_variants<Complex<double>>(),
+                             .in_cdouble = sweep<Complex<double>>});
 
 }  // namespace
 }  // namespace hyla::bench

@@ -45,7 +45,7 @@ void gemv_row(Bench& bench) {
   const Index m = bench.size(0);
   const Index n = bench.size(1);
   auto stored = random_matrix<T>(bench, m, n);
-  const DeviceView<T> a = in_form(bench.form().at(0), stored.view());
+  const DeviceView<const T> a = in_form(bench.form().at(0), stored.view());
   auto x = random_matrix<T>(bench, a.cols(), 1);
   DeviceMatrix<T> y(bench.context(), a.rows(), 1);
   compare_products(
@@ -253,6 +253,13 @@ const Register gemv_rows({.name = "gemv",
                           .quick = in_forms({{16384, 16384}}, {"N"}),
                           .in_float = gemv_row<float>,
                           .in_double = gemv_row<double>});
+
+const Register complex_gemv_rows({.name = "gemv",
+                                  .about = "y = A x (N), or the same with A's adjoint (C)",
+                                  .dimensions = "mn",
+                                  .cases = in_forms({{16384, 16384}, {4096, 4096}}, {"N", "C"}),
+                                  .in_cfloat = gemv_row<CFloat>,
+                                  .in_cdouble = gemv_row<CDouble>});
 
 const Register symv_rows({.name = "symv",
                           .about = "y = A x, from one triangle",

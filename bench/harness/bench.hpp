@@ -17,6 +17,7 @@
 #include <hyla/hyla.hpp>
 
 #include <cmath>
+#include <complex>
 #include <functional>
 #include <limits>
 #include <optional>
@@ -24,6 +25,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/scalar.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/queue.hpp"
 #include "runtime/timeline.hpp"
@@ -33,6 +35,8 @@ namespace hyla::bench {
 class Bench;
 
 using Shape = std::vector<Index>;
+using CFloat = std::complex<float>;
+using CDouble = std::complex<double>;
 
 /// One way for hyla to do a problem, and so one row. In double precision, where there are no math
 /// modes, the variants that name `ieee` or `fast` are left out.
@@ -70,6 +74,16 @@ struct Family {
   std::vector<Variant> variants = {Variant{}};
   void (*in_float)(Bench&) = nullptr;
   void (*in_double)(Bench&) = nullptr;
+  void (*in_cfloat)(Bench&) = nullptr;
+  void (*in_cdouble)(Bench&) = nullptr;
+
+  /// Null if it has no rows in that precision.
+  [[nodiscard]] auto in(Precision precision) const {
+    if (is_complex(precision)) {
+      return is_double(precision) ? in_cdouble : in_cfloat;
+    }
+    return is_double(precision) ? in_double : in_float;
+  }
 };
 
 /// A static one adds its family to hyla-bench.
@@ -114,7 +128,8 @@ struct Trial {
 /// A bound on the normwise relative error of sums of `terms` random products.
 template <typename T>
 double tolerance(Index terms) {
-  return (8 + 2 * std::sqrt(static_cast<double>(terms))) * std::numeric_limits<T>::epsilon();
+  const auto real_terms = static_cast<double>(components<T> * terms);
+  return (8 + 2 * std::sqrt(real_terms)) * std::numeric_limits<Real<T>>::epsilon();
 }
 
 /// The problem in hand, and the means to run it. Everything, peers included, is on one stream.

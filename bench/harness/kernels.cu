@@ -52,8 +52,8 @@ __global__ void partial_products_kernel(Matrix<const T> a, Part part, const Wide
   if (id >= a.rows * groups) {
     return;
   }
-  const Index row = a.row_step == 1 ? id % a.rows : id / groups;
-  const Index group = a.row_step == 1 ? id / a.rows : id % groups;
+  const Index row = runs_down(a) ? id % a.rows : id / groups;
+  const Index group = runs_down(a) ? id / a.rows : id % groups;
   Wide sum;
   for (Index col = group; col < a.cols; col += groups) {
     if (includes(part, row, col)) {

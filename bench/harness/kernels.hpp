@@ -15,6 +15,12 @@ HYLA_ANYWHERE constexpr bool includes(Part part, Index row, Index col) {
          (row == col ? part != Part::strictly_upper : (row > col) == (part == Part::lower));
 }
 
+/// Whether a column's entries lie closer together than a row's.
+template <typename T>
+HYLA_ANYWHERE bool runs_down(const Matrix<T>& a) {
+  return a.row_step <= a.col_step;
+}
+
 /// A double-double: the unevaluated sum of a value and its rounding error.
 struct Wide {
   double high = 0;

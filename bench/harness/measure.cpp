@@ -252,7 +252,7 @@ std::vector<Row> Runner::run(const Job& job) {
                 }
               });
   try {
-    (job.precision == Precision::fp32 ? job.family->in_float : job.family->in_double)(bench);
+    job.family->in(job.precision)(bench);
   } catch (const Unavailable& error) {
     give_up(Row::Status::skipped, error.what());
   } catch (const std::bad_alloc&) {
@@ -320,7 +320,7 @@ void Runner::add_limits(Row& row, const Job& job, const Variant& variant, Ceilin
   if (row.in_bytes) {
     row.peak = device.memory_bytes_per_second;
   } else {
-    row.peak = job.precision == Precision::fp32 ? device.peak_fp32() : device.peak_fp64();
+    row.peak = is_double(job.precision) ? device.peak_fp64() : device.peak_fp32();
   }
   if (ceiling != Ceiling::none) {
     row.ceiling = bandwidth(ceiling);

@@ -3,8 +3,10 @@
 
 #include <limits>
 #include <memory>
+#include <utility>
 #include <vector>
 
+#include "api/native.hpp"
 #include "core/matrix.hpp"
 #include "harness/bench.hpp"
 #include "harness/pattern.hpp"
@@ -12,14 +14,34 @@
 namespace hyla::bench {
 
 template <typename T, Memory M>
-Matrix<T> matrix_of(MatrixView<T, M> a) {
-  return a.is_transposed() ? column_major(a.data(), a.cols(), a.rows(), a.ld()).t()
-                           : column_major(a.data(), a.rows(), a.cols(), a.ld());
+Matrix<api::Native<T>> matrix_of(MatrixView<T, M> a) {
+  auto* const data = api::native(a.data());
+  auto matrix = a.is_transposed() ? column_major(data, a.cols(), a.rows(), a.ld()).t()
+                                  : column_major(data, a.rows(), a.cols(), a.ld());
+  matrix.conjugated = a.is_conjugated();
+  return matrix;
+}
+
+/// The real and the imaginary parts of what is stored. Neither step is 1, so these are for the
+/// harness alone.
+template <ComplexNumber T>
+auto parts_of(Matrix<T> a) {
+  const auto part = [&]<typename R>(R* first) {
+    return Matrix<R>{first, a.rows, a.cols, 2 * a.row_step, 2 * a.col_step, 2 * a.stride, a.count};
+  };
+  return std::pair(part(&a.data->re), part(&a.data->im));
 }
 
 /// Writes the pattern to a matrix of float or double, or to each member of a batch.
 template <typename T>
 void fill(Bench& bench, Memory memory, Matrix<T> a, const Pattern& pattern);
+
+template <typename R>
+void fill(Bench& bench, Memory memory, Matrix<Complex<R>> a, const Pattern& pattern) {
+  const auto [real, imaginary] = parts_of(a);
+  fill(bench, memory, real, pattern);
+  fill(bench, memory, imaginary, pattern.imaginary());
+}
 
 template <typename T, Memory M>
 void fill(Bench& bench, MatrixView<T, M> a, const Pattern& pattern) {
@@ -39,14 +61,14 @@ template <typename T>
 class PageableMatrix {
  public:
   PageableMatrix(Context& /*unused*/, Index rows, Index cols)
-      : memory_(new T[affordable_entries(rows, cols, sizeof(T))]),
-        view_(memory_.get(), rows, cols) {}
+      : memory_(new Real<T>[components<T> * affordable_entries(rows, cols, sizeof(T))]),
+        view_(reinterpret_cast<T*>(memory_.get()), rows, cols) {}
 
   [[nodiscard]] T* data() const { return view_.data(); }
   [[nodiscard]] HostView<T> view() const { return view_; }
 
  private:
-  std::unique_ptr<T[]> memory_;
+  std::unique_ptr<Real<T>[]> memory_;  // since std::complex would zero itself
   HostView<T> view_;
 };
 

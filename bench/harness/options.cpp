@@ -1,8 +1,8 @@
 #include "harness/options.hpp"
 
+#include <array>
 #include <cctype>
 #include <charconv>
-#include <initializer_list>
 #include <map>
 #include <set>
 
@@ -18,8 +18,8 @@ With no options it prints a short table.
   --routines LIST    run these routines (see below), at all their usual sizes
   --full             run every routine at all its usual sizes; takes minutes
   --sizes LIST       use these sizes instead, such as 4096,16384x16384x256
-  --precision LIST   float, double
-  --math LIST        ieee, accurate, fast: the modes of the float rows that have one
+  --precision LIST   float, double, cfloat, cdouble; or BLAS's letters s, d, c, z
+  --math LIST        ieee, accurate, fast: the modes of the float and cfloat rows that have one
   --filter REGEX     only the rows whose name matches
   --repetitions N    timed samples a row; by default fewer for longer calls
   --json FILE        also write the results as JSON; - is standard output
@@ -42,9 +42,9 @@ Index parse_count(const std::string& flag, const std::string& text, const std::s
   return value;
 }
 
-template <typename Choice>
+template <typename Choice, std::size_t Count>
 Choice parse_choice(const std::string& flag, const std::string& word,
-                    std::initializer_list<Choice> choices) {
+                    const std::array<Choice, Count>& choices) {
   std::vector<std::string> names;
   for (const Choice choice : choices) {
     if (names.emplace_back(name_of(choice)) == word) {
@@ -54,13 +54,23 @@ Choice parse_choice(const std::string& flag, const std::string& word,
   throw UsageError(flag + " takes " + join(names, ", ") + "; not '" + word + "'");
 }
 
+Precision parse_precision(const std::string& flag, const std::string& word) {
+  for (const Precision precision : every_precision) {
+    if (word == std::string(1, letter_of(precision))) {
+      return precision;
+    }
+  }
+  return parse_choice(flag, word, every_precision);
+}
+
 void add_item(Options& options, const std::string& flag, const std::string& item) {
   if (flag == "--routines") {
     options.routines.push_back(item);
   } else if (flag == "--precision") {
-    options.precisions.push_back(parse_choice(flag, item, {Precision::fp32, Precision::fp64}));
+    options.precisions.push_back(parse_precision(flag, item));
   } else if (flag == "--math") {
-    options.modes.push_back(parse_choice(flag, item, {Math::ieee, Math::accurate, Math::fast}));
+    options.modes.push_back(
+        parse_choice(flag, item, std::array{Math::ieee, Math::accurate, Math::fast}));
   } else {
     Shape& shape = options.sizes.emplace_back();
     for (const std::string& number : split(item, 'x')) {
@@ -72,7 +82,8 @@ void add_item(Options& options, const std::string& flag, const std::string& item
 }  // namespace
 
 const char* name_of(Precision precision) {
-  return precision == Precision::fp32 ? "float" : "double";
+  constexpr std::array names = {"float", "double", "cfloat", "cdouble"};
+  return names.at(static_cast<std::size_t>(precision));
 }
 
 const char* name_of(Math math) {

@@ -9,7 +9,16 @@
 namespace hyla::bench {
 
 struct Pattern {
-  enum class Kind { constant, uniform, specked, positive_definite, circulant, gaussian, laplacian };
+  enum class Kind {
+    constant,
+    uniform,
+    specked,
+    positive_definite,
+    skew,
+    circulant,
+    gaussian,
+    laplacian
+  };
 
   Kind kind;
   std::uint64_t seed = 0;
@@ -31,13 +40,21 @@ struct Pattern {
 
   /// Symmetric U(-1, 1) under a diagonal that puts the condition number below ten: the rest has
   /// its eigenvalues within 1.16 √n. Either triangle is a well-conditioned triangular matrix too.
+  /// Imaginary parts double the variance, so a complex T needs a larger diagonal.
+  template <typename T = double>
   static Pattern positive_definite(Index n) {
-    return {Kind::positive_definite, next_seed(), 1.5 * std::sqrt(static_cast<double>(n)) + 2};
+    const auto terms = static_cast<double>(components<T> * n);
+    return {Kind::positive_definite, next_seed(), 1.5 * std::sqrt(terms) + 2};
   }
 
   /// Entry (i, j) is `first_column[|i - j|]`, which lies in the memory of the matrix.
   static Pattern circulant(const double* first_column) {
     return {Kind::circulant, 0, 0, first_column};
+  }
+
+  /// The imaginary parts that go with these real ones. A positive definite matrix is Hermitian.
+  [[nodiscard]] Pattern imaginary() const {
+    return {kind == Kind::positive_definite ? Kind::skew : kind, mix(seed), value, first_column};
   }
 
   HYLA_ANYWHERE double operator()(Index row, Index col, Index member = 0) const {
@@ -55,6 +72,8 @@ struct Pattern {
                           : std::exp(-std::sqrt(squared_distance(row, col, member)) / kernel_width);
       case Kind::positive_definite:
         return row == col ? value : random(high, low, member);
+      case Kind::skew:
+        return row == col ? 0 : (row > col ? 1 : -1) * random(high, low, member);
       case Kind::circulant:
         return first_column[high - low];
       default:

@@ -44,7 +44,7 @@ class Library {
 /// cuBLAS or cuSOLVER, with a handle that works on the bench's stream.
 class Vendor : public Library {
  public:
-  /// Its symbols are `prefix`, S or D, the routine, and `suffix`.
+  /// Its symbols are `prefix`, S, D, C or Z, the routine, and `suffix`.
   struct Naming {
     std::string prefix;
     std::string suffix;
@@ -82,10 +82,13 @@ class Vendor : public Library {
 };
 
 /// cublasOperation_t
-enum class Op { none, transpose };
+enum class Op { none, transpose, adjoint };
 
 template <typename T, Memory M>
 Op op_of(MatrixView<T, M> a) {
+  if (a.is_conjugated()) {
+    return Op::adjoint;
+  }
   return a.is_transposed() ? Op::transpose : Op::none;
 }
 

@@ -108,11 +108,11 @@ std::vector<Variant> chosen_variants(const Job& job, const Options& options, con
   std::vector<Variant> chosen;
   const Case& problem = job.problem;
   for (Variant variant : problem.variants.empty() ? job.family->variants : problem.variants) {
-    if (job.precision == Precision::fp64 && variant.math == Math::accurate) {
+    if (is_double(job.precision) && variant.math == Math::accurate) {
       variant.math.reset();
     }
     const bool in_mode =
-        !variant.math || (job.precision == Precision::fp32 && allows(options.modes, *variant.math));
+        !variant.math || (!is_double(job.precision) && allows(options.modes, *variant.math));
     if (in_mode && filter.accepts(job.row_name(variant))) {
       chosen.push_back(variant);
     }
@@ -154,8 +154,7 @@ std::vector<Job> plan(const Options& options) {
   std::vector<Job> jobs;
   for (const Family* family : chosen) {
     for (const Precision precision : every_precision) {
-      const auto run = precision == Precision::fp32 ? family->in_float : family->in_double;
-      if (run == nullptr || !allows(options.precisions, precision)) {
+      if (family->in(precision) == nullptr || !allows(options.precisions, precision)) {
         continue;
       }
       for (const Case& problem : chosen_cases(*family, options)) {

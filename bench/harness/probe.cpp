@@ -14,7 +14,7 @@ template <typename T>
 Probe times_on_host(Matrix<const T> a, Part part, const Probe& x) {
   // A band of rows goes through a few columns at a time, which suits either layout.
   constexpr Index band = 256;
-  const Index width = a.row_step == 1 ? 8 : a.cols;
+  const Index width = runs_down(a) ? 8 : a.cols;
   Probe y(a.rows);
   parallel_for(ceil_div(a.rows, band), a.rows * a.cols, [&](Index index) {
     for (Index left = 0; left < a.cols; left += width) {
@@ -54,6 +54,14 @@ Probe times_on_device(Bench& bench, Matrix<const T> a, Part part, const Probe& x
   return y;
 }
 
+Probe every_other(const Probe& x, std::size_t first) {
+  Probe half(x.size() / 2);
+  for (std::size_t i = 0; i < half.size(); ++i) {
+    half[i] = x[first + 2 * i];
+  }
+  return half;
+}
+
 }  // namespace
 
 Probe random_probe(Index size) {
@@ -90,7 +98,27 @@ Probe times(Bench& bench, Memory memory, Matrix<const T> a, Part part, const Pro
   return memory == Memory::device ? times_on_device(bench, a, part, x) : times_on_host(a, part, x);
 }
 
+template <typename R>
+Probe times(Bench& bench, Memory memory, Matrix<const Complex<R>> a, Part part, const Probe& x) {
+  const auto [a_re, a_im] = parts_of(a);
+  const Probe x_re = every_other(x, 0);
+  const Probe x_im = every_other(x, 1);
+  const Probe re_re = times(bench, memory, a_re, part, x_re);
+  const Probe re_im = times(bench, memory, a_re, part, x_im);
+  const Probe im_re = times(bench, memory, a_im, part, x_re);
+  const Probe im_im = times(bench, memory, a_im, part, x_im);
+  const int sign = a.conjugated ? -1 : 1;
+  Probe y(2 * a.rows);
+  for (Index row = 0; row < a.rows; ++row) {
+    y[2 * row] = re_re[row] - sign * im_im[row];
+    y[2 * row + 1] = re_im[row] + sign * im_re[row];
+  }
+  return y;
+}
+
 template Probe times(Bench&, Memory, Matrix<const float>, Part, const Probe&);
 template Probe times(Bench&, Memory, Matrix<const double>, Part, const Probe&);
+template Probe times(Bench&, Memory, Matrix<const Complex<float>>, Part, const Probe&);
+template Probe times(Bench&, Memory, Matrix<const Complex<double>>, Part, const Probe&);
 
 }  // namespace hyla::bench

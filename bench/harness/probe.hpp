@@ -12,9 +12,16 @@
 
 namespace hyla::bench {
 
+/// A complex vector's real and imaginary parts alternate.
 using Probe = std::vector<long double>;
 
 Probe random_probe(Index size);
+
+/// One for a matrix of T with `cols` columns.
+template <typename T>
+Probe probe_for(Index cols) {
+  return random_probe(components<T> * cols);
+}
 
 /// ‖found − expected‖ / ‖expected‖
 double relative_error(const Probe& found, const Probe& expected);
@@ -24,29 +31,31 @@ Probe operator-(Probe x, const Probe& y);
 
 template <typename T>
 Probe times(Bench& bench, Memory memory, Matrix<const T> a, Part part, const Probe& x);
+template <typename R>
+Probe times(Bench& bench, Memory memory, Matrix<const Complex<R>> a, Part part, const Probe& x);
 
 /// A x, with the entries outside `part` as zeros.
 template <typename T, Memory M>
 Probe times(Bench& bench, MatrixView<T, M> a, const Probe& x, Part part = Part::all) {
-  return times<std::remove_const_t<T>>(bench, M, matrix_of(a), part, x);
+  return times(bench, M, matrix_of<const T, M>(a), part, x);
 }
 
-/// A x, for the symmetric matrix whose lower triangle is given.
+/// A x, for the symmetric or, if complex, Hermitian matrix whose lower triangle is given.
 template <typename T, Memory M>
 Probe symmetric_times(Bench& bench, MatrixView<T, M> a, const Probe& x) {
-  return times(bench, a, x, Part::lower) + times(bench, transposed(a), x, Part::strictly_upper);
+  return times(bench, a, x, Part::lower) + times(bench, adjoint(a), x, Part::strictly_upper);
 }
 
-/// L Lᵀ x, for the Cholesky factor in the lower triangle.
+/// L Lᴴ x, for the Cholesky factor in the lower triangle.
 template <typename T, Memory M>
 Probe factored_times(Bench& bench, MatrixView<T, M> l, const Probe& x) {
-  return times(bench, l, times(bench, transposed(l), x, Part::upper), Part::lower);
+  return times(bench, l, times(bench, adjoint(l), x, Part::upper), Part::lower);
 }
 
 /// A vector in device memory, as a probe.
 template <typename T>
 Probe probe_of(Bench& bench, const T* values, Index size) {
-  const std::vector<T> copy = download(bench, values, size);
+  const auto copy = download(bench, reinterpret_cast<const Real<T>*>(values), components<T> * size);
   return {copy.begin(), copy.end()};
 }
 

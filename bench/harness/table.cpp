@@ -72,7 +72,7 @@ void Table::show_progress(const Job& job) const {
 
 std::string Table::identify(const std::string& precision, const std::string& shape,
                             const std::string& tags) const {
-  return format("%-6s %*s %-*s", precision.c_str(), shape_width_, shape.c_str(), tags_width_,
+  return format("%-7s %*s %-*s", precision.c_str(), shape_width_, shape.c_str(), tags_width_,
                 tags.c_str());
 }
 
