@@ -42,7 +42,7 @@ class Verification(unittest.TestCase):
         for name, row in rows.items():
             self.assertNotIn("FAILED", row.get("error_message", ""), name)
             if not name.startswith("drop_in"):  # which are skipped in a build without the bridge
-                self.assertLess(row["error"], 1e-13 if "/double/" in name else 1e-5, name)
+                self.assertLess(row["error"], 1e-13 if "double/" in name else 1e-5, name)
 
     def test_the_memory_cap_holds_whatever_ran_before(self):
         options = "--routines gemm,host_potrf,host_potrf_capped --sizes 160,192 --precision double"
@@ -52,13 +52,14 @@ class Verification(unittest.TestCase):
         self.assertTrue(0 < percent <= 25, percent)
 
     def test_operands_need_not_be_square(self):
-        result = bench("--routines gemm,syrk,trsm,symm,syr2k,trmm --sizes 5x33x9,33x5 --math ieee")
+        routines = "gemm,syrk,herk,trsm,symm,syr2k,trmm"
+        result = bench(f"--routines {routines} --sizes 5x33x9,33x5 --math ieee")
         self.assertEqual(result.returncode, 0, result.stdout)
         self.assertIn("wrong: 0, failed: 0, skipped: 0", result.stdout)
 
     def test_each_planted_fault_fails_the_run_and_reports_no_speed(self):
         faults = names("--routines broken")
-        self.assertEqual(len(faults), 20)
+        self.assertEqual(len(faults), 26)
         for name in faults:
             result = bench(f"--filter ^{name}$ --json -")
             self.assertEqual(result.returncode, 1, name)
@@ -75,31 +76,41 @@ class Verification(unittest.TestCase):
 class Figures(unittest.TestCase):
     def test_rates_percentages_and_ratios_follow_from_the_times(self):
         rows = rows_of(bench("--routines gemm,host_gemm --sizes 30x20x10 --filter NN --json -"))
-        for row in rows.values():
-            self.assertAlmostEqual(row["gflops"] * row["real_time"], 2 * 30 * 20 * 10 / 1e6)
+        for name, row in rows.items():
+            flops = (8 if name.split("/")[1] in ("cfloat", "cdouble") else 2) * 30 * 20 * 10
+            self.assertAlmostEqual(row["gflops"] * row["real_time"], flops / 1e6)
         host = rows["host_gemm/double/30x20x10/NN"]
         self.assertAlmostEqual(host["OpenBLAS.ratio"], host["gflops"] / host["OpenBLAS.gflops"])
         # The tensor cores of sm_80 have 16 times its FP32 rate.
-        for mode, products in {"accurate": 6, "fast": 3}.items():
-            row = rows[f"gemm/float/30x20x10/NN/{mode}"]
-            self.assertAlmostEqual(
-                row["percent_of_peak"] / row["percent_of_ceiling"], 16 / products
-            )
+        for precision in ("float", "cfloat"):
+            for mode, products in {"accurate": 6, "fast": 3}.items():
+                row = rows[f"gemm/{precision}/30x20x10/NN/{mode}"]
+                self.assertAlmostEqual(
+                    row["percent_of_peak"] / row["percent_of_ceiling"], 16 / products
+                )
+        real, cdouble = (rows[f"gemm/{name}/30x20x10/NN"] for name in ("double", "cdouble"))
+        self.assertAlmostEqual(*(r["percent_of_peak"] / r["gflops"] for r in (real, cdouble)))
         self.assertNotIn("percent_of_ceiling", rows["gemm/float/30x20x10/NN/ieee"])
 
 
 class CommandLine(unittest.TestCase):
     def test_options_choose_rows(self):
         self.assertEqual(
-            names("--routines=gemm,potrf --sizes 8,1x2x3 --math fast --filter float.*(NN|lower)"),
+            names("--routines=gemm,potrf --sizes 8,1x2x3 --math fast --filter /float.*(NN|lower)"),
             ["gemm/float/8x8x8/NN/fast", "gemm/float/1x2x3/NN/fast", "potrf/float/8/lower/fast"],
         )
         self.assertEqual(names("--routines potri --precision double"), ["potri/double/8192/lower"])
         self.assertLess(set(names("")), set(names("--full")))
 
+    def test_complex_rows_can_be_chosen_alone_and_stay_out_of_the_short_table(self):
+        chosen = names("--full --precision c,z")
+        self.assertEqual(chosen, names("--full --precision cfloat,cdouble"))
+        self.assertEqual({name.split("/")[1] for name in chosen}, {"cfloat", "cdouble"})
+        self.assertFalse(set(chosen) & set(names("")))
+
     def test_families_that_share_a_name_are_one_routine(self):
         precisions = {name.split("/")[1] for name in names("--routines broken_host")}
-        self.assertEqual(precisions, {"float", "double"})
+        self.assertEqual(precisions, {"float", "double", "cdouble"})
         self.assertEqual(bench("--help").stdout.count("broken_host"), 1)
 
     def test_bad_usage_is_explained_and_leaves_the_results_file_alone(self):
@@ -111,7 +122,7 @@ class CommandLine(unittest.TestCase):
             "--sizes 8x": "not '8x'",
             "--sizes 99999999999": "from 1 to 2147483647",
             "--routines potrf --sizes 8x8": "takes a size like 8x8",
-            "--precision half": "takes float, double; not 'half'",
+            "--precision half": "takes float, double, cfloat, cdouble; not 'half'",
             "--math tf32": "takes ieee, accurate, fast",
             "--filter (": "regular expression",
             "--filter zzz": "no row meets",
@@ -138,7 +149,7 @@ class CommandLine(unittest.TestCase):
 class Plots(unittest.TestCase):
     def test_draws_each_kind_of_picture(self):
         rows = "^(ladder.*/32x|gemm.*NN|timeline.*/32/)"
-        result = bench(f"--filter {rows} --sizes 8,16,32 --precision float --json -")
+        result = bench(f"--filter {rows} --sizes 8,16,32 --precision s,c --json -")
         self.assertIn("% busy", result.stderr)
         document = json.loads(result.stdout)
         # A batch that outgrows the cache takes too long to simulate.
@@ -160,6 +171,8 @@ class Plots(unittest.TestCase):
         self.assertEqual(pictures.keys(), labels.keys())
         for name, label in labels.items():
             self.assertIn(label, pictures[name])
+        self.assertIn("cfloat", pictures["gemm"])
+        self.assertNotIn("FP64", pictures["gemm"] + pictures["roofline"])
 
     def test_refuses_other_files(self):
         result = run(PLOT, __file__)

@@ -17,8 +17,10 @@ void broken_gemm(Bench& bench) {
     if (fault == "one-entry") {
       one_entry_wrong();
     } else if (fault == "imprecise") {
-      hyla::gemm(bench.context(), 1 + 1000 * std::numeric_limits<T>::epsilon(), p.a.view, p.b.view,
-                 0, p.c.view());
+      hyla::gemm(bench.context(), 1 + 1000 * std::numeric_limits<Real<T>>::epsilon(), p.a.view,
+                 p.b.view, 0, p.c.view());
+    } else if (fault == "unconjugated") {
+      hyla::gemm(bench.context(), 1, p.a.view, transposed(p.b.stored.view()), 0, p.c.view());
     } else if (fault == "throws") {
       throw Error("a planted failure");
     } else if (fault != "writes-nothing") {
@@ -29,19 +31,23 @@ void broken_gemm(Bench& bench) {
   bench.compare(p.trial);
 }
 
-/// A family for one precision, so that two have each name.
+/// A family for one precision, so that several have each name.
 template <typename T, Memory M>
 Family broken() {
   std::vector<Case> cases;
   for (const char* fault : {"one-entry", "imprecise", "throws", "writes-nothing", "wrong-peer"}) {
-    cases.push_back({{33, 17, 9}, "NT", {{fault}}});
+    cases.push_back({{33, 17, 9}, ComplexNumber<T> ? "NC" : "NT", {{fault}}});
+  }
+  if (ComplexNumber<T>) {
+    cases.push_back({{33, 17, 9}, "NC", {{"unconjugated"}}});
   }
   Family family{.name = M == Memory::device ? "broken_device" : "broken_host",
                 .about = "gemm with a planted fault",
                 .dimensions = "mnk",
                 .operands = M == Memory::device ? Operands::device : Operands::host,
                 .cases = cases};
-  (std::is_same_v<T, float> ? family.in_float : family.in_double) = broken_gemm<T, M>;
+  auto& in_real = std::is_same_v<T, float> ? family.in_float : family.in_double;
+  (ComplexNumber<T> ? family.in_cdouble : in_real) = broken_gemm<T, M>;
   return family;
 }
 
@@ -49,6 +55,7 @@ const Register float_device_rows(broken<float, Memory::device>());
 const Register double_device_rows(broken<double, Memory::device>());
 const Register float_host_rows(broken<float, Memory::host>());
 const Register double_host_rows(broken<double, Memory::host>());
+const Register complex_host_rows(broken<CDouble, Memory::host>());
 
 }  // namespace
 }  // namespace hyla::bench

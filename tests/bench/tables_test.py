@@ -79,6 +79,19 @@ class Tables(unittest.TestCase):
         ]:
             self.assertIn(line, self.pages())
 
+    def test_complex_rows_alone_change_only_their_tables(self):
+        self.rows = {name: row for name, row in self.rows.items() if re.search("/c[fd]", name)}
+        complex_section = re.compile(r"^## Complex.*?(?=^## |\Z)", re.MULTILINE | re.DOTALL)
+        before = self.pages()
+        self.assertEqual(self.rewrite().stderr, "")
+        self.assertEqual(complex_section.sub("", self.pages()), complex_section.sub("", before))
+        for line in [
+            "| herk 8192² LN | 50.0 (1.50×) | 50.0 (1.50×) | 1.0e-7, 5.0e-7 |",
+            "| batched gemm, n = 17 | 90% (1.50×) | 90% (1.50×) |",
+            "| zgemm 8192³ from pageable memory | 1.50× NVBLAS |",
+        ]:
+            self.assertIn(line, self.pages())
+
     def test_prints_the_slower_rows(self):
         self.rows["ladder/float/4096x4096x4096/NN/naive/ieee"]["cuBLAS.ratio"] = 0.01
         self.rows["axpy/float/134217728"]["cuBLAS.ratio"] = 0.986
