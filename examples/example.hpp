@@ -26,6 +26,7 @@ class HostMatrix {
   HostMatrix(Index rows, Index cols) : entries_(rows * cols), rows_(rows), cols_(cols) {}
 
   hyla::HostView<T> view() { return {entries_.data(), rows_, cols_}; }
+  hyla::HostVectorView<T> vector() { return view().column(0); }
   T& operator()(Index row, Index col = 0) { return entries_[row + col * rows_]; }
 
  private:

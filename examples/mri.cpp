@@ -1,8 +1,7 @@
 // mri [SIDE [IMAGE.pgm]]: reconstructs a phantom from noisy samples along a spiral in k-space.
 //
-// The samples are d = F m, where F is a Fourier transform at frequencies that lie on no grid. With
-// a row for each real and each imaginary part, F is a real matrix, and the regularised
-// least-squares image solves (Fᵀ F + λ I) m = Fᵀ d.
+// The samples are d = F m, where F is a Fourier transform at frequencies that lie on no grid. The
+// regularised least-squares image solves (Fᴴ F + λ I) m = Fᴴ d.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -15,7 +14,7 @@
 
 namespace {
 
-using Matrix = example::HostMatrix<float>;
+using Matrix = example::HostMatrix<std::complex<float>>;
 using hyla::Index;
 using std::numbers::pi;
 
@@ -49,32 +48,26 @@ float density_at(std::complex<double> point) {
   return static_cast<float>(sum);
 }
 
-/// F, for a sunflower spiral: even in density, and out to the corners of k-space.
-Matrix encoding(Index samples, Index side) {
+/// Fᴴ: a plane wave for each point of a sunflower spiral, out to the corners of k-space.
+Matrix plane_waves(Index samples, Index side) {
   constexpr double golden_angle = 2 * pi / (std::numbers::phi * std::numbers::phi);
-  const double reach = pi * static_cast<double>(side) / std::numbers::sqrt2;
-  std::vector<std::complex<double>> frequencies(samples);
+  const double step = pi * static_cast<double>(side) / std::sqrt(2 * samples);
+  Matrix waves(side * side, samples);
   for (Index s = 0; s < samples; ++s) {
-    const auto turn = static_cast<double>(s);
-    frequencies[s] = std::polar(reach * std::sqrt(turn) / std::sqrt(samples), turn * golden_angle);
-  }
-  Matrix f(2 * samples, side * side);
-  for (Index pixel = 0; pixel < side * side; ++pixel) {
-    const std::complex<double> point = position(pixel, side);
-    for (Index s = 0; s < samples; ++s) {
-      const auto phase = static_cast<float>((std::conj(frequencies[s]) * point).real());
-      f(2 * s, pixel) = std::cos(phase);
-      f(2 * s + 1, pixel) = -std::sin(phase);
+    const auto frequency = std::polar(step * std::sqrt(s), static_cast<double>(s) * golden_angle);
+    for (Index pixel = 0; pixel < side * side; ++pixel) {
+      const double phase = (std::conj(frequency) * position(pixel, side)).real();
+      waves(pixel, s) = std::polar(1.0F, static_cast<float>(phase));
     }
   }
-  return f;
+  return waves;
 }
 
 void write_image(const std::string& path, Matrix& image, Index side) {
   std::ofstream file(path, std::ios::binary);
   file << "P5\n" << side << ' ' << side << "\n255\n";
   for (Index pixel = 0; pixel < side * side; ++pixel) {
-    file.put(static_cast<char>(std::lround(255 * std::clamp(image(pixel), 0.0F, 1.0F))));
+    file.put(static_cast<char>(std::lround(255 * std::min(std::abs(image(pixel)), 1.0F))));
   }
   if (!file.flush()) {
     throw std::runtime_error("cannot write " + path);
@@ -92,30 +85,30 @@ int reconstruct(int argc, char** argv) {
   for (Index pixel = 0; pixel < pixels; ++pixel) {
     phantom(pixel) = density_at(position(pixel, side));
   }
-  Matrix f = encoding(samples, side);
-  Matrix d(2 * samples, 1);
+  Matrix waves = plane_waves(samples, side);
+  const auto f = hyla::adjoint(waves.view());
+  Matrix d(samples, 1);
   std::mt19937 random(side);
   std::normal_distribution<float> noise(0, 0.005F * static_cast<float>(side));
-  std::generate_n(&d(0), 2 * samples, [&] { return noise(random); });
-  hyla::gemv(ctx, 1, f.view(), phantom.view().column(0), 1, d.view().column(0));
+  std::generate_n(&d(0), samples, [&] { return std::complex{noise(random), noise(random)}; });
+  hyla::gemv(ctx, 1, f, phantom.vector(), 1, d.vector());
 
   Matrix normal(pixels, pixels);
   Matrix image(pixels, 1);
   for (Index pixel = 0; pixel < pixels; ++pixel) {
     normal(pixel, pixel) = 1e-3F * static_cast<float>(samples);  // λ
   }
-  hyla::syrk(ctx, hyla::Uplo::lower, 1, hyla::transposed(f.view()), 1, normal.view());
-  hyla::gemv(ctx, 1, hyla::transposed(f.view()), d.view().column(0), 0, image.view().column(0));
+  hyla::herk(ctx, hyla::Uplo::lower, 1, hyla::adjoint(f), 1, normal.view());
+  hyla::gemv(ctx, 1, hyla::adjoint(f), d.vector(), 0, image.vector());
   if (hyla::posv(ctx, hyla::Uplo::lower, normal.view(), image.view()).info != 0) {
     throw std::runtime_error("the normal equations are not positive definite");
   }
   std::printf("%ld x %ld pixels from %ld samples\n", side, side, samples);
   write_image(argc > 2 ? argv[2] : "mri.pgm", image, side);
 
-  hyla::axpy(ctx, -1, phantom.view().column(0), image.view().column(0));
-  const float error = hyla::nrm2(ctx, image.view().column(0));
-  return example::verdict("relative error", error / hyla::nrm2(ctx, phantom.view().column(0)),
-                          0.03);
+  hyla::axpy(ctx, -1, phantom.vector(), image.vector());
+  const float error = hyla::nrm2(ctx, image.vector()) / hyla::nrm2(ctx, phantom.vector());
+  return example::verdict("relative error", error, 0.03);
 }
 
 }  // namespace
