@@ -58,10 +58,6 @@ class Step {
   });
 }
 
-constexpr bool is_known(Integers integers) {
-  return integers == Integers::narrow || integers == Integers::wide;
-}
-
 /// The entries of one form, for every set. `Convention` describes and forwards its calls.
 template <typename Convention, typename = typename Convention::Signature>
 class Entries;
@@ -87,13 +83,19 @@ class Entries<Convention, void(Raw...)> {
 
   /// Flattened, the test for a small call keeps nothing of the description but that one flag.
   [[gnu::noinline, gnu::flatten]] static void serve(Raw... arguments, Target& target) {
-    if (const Integers integers = target.integers.load(std::memory_order_acquire);
-        is_known(integers)) {
-      const auto call = Convention::describe(integers == Integers::wide, arguments...);
+    const auto passes = [&](bool wide) {
+      const auto call = Convention::describe(wide, arguments...);
       void* const original = target.original.load(std::memory_order_relaxed);
-      if (call.small && target.function.load(std::memory_order_relaxed) == original) {
-        return forward(call, original, arguments...);
+      if (!call.small || target.function.load(std::memory_order_relaxed) != original) {
+        return false;
       }
+      forward(call, original, arguments...);
+      return true;
+    };
+    const Integers integers = target.integers.load(std::memory_order_acquire);
+    if ((integers == Integers::narrow && passes(false)) ||
+        (integers == Integers::wide && passes(true))) {
+      return;
     }
     consider(arguments..., target);
   }
@@ -102,10 +104,11 @@ class Entries<Convention, void(Raw...)> {
     if (target.integers == Integers::not_probed) {
       target.probe();
     }
-    if (!is_known(target.integers)) {
+    const Integers integers = target.integers;  // once, since a racing first call may aim anew
+    if (integers != Integers::narrow && integers != Integers::wide) {
       return Convention::forward(target.original, arguments...);
     }
-    const auto call = Convention::describe(target.integers == Integers::wide, arguments...);
+    const auto call = Convention::describe(integers == Integers::wide, arguments...);
     const auto forward_to = [&](void* function) { forward(call, function, arguments...); };
     see_through(target, call.valid, call.small, Step<void*>(forward_to),
                 Step<offload::Client&>(call.run));

@@ -26,15 +26,6 @@ def with_values(text: str, name: str, values: str) -> str:
     return text
 
 
-def few_values(precision: str, cblas: bool) -> dict[str, str]:
-    """What a level 3 tester is given on the simulated device."""
-    if precision in "sd":
-        return {"N": "1 9" if cblas else "0 2 35", "ALPHA": "0.0 0.7", "BETA": "1.3"}
-    if cblas:
-        return {"N": "2 5", "ALPHA": "(0.7,-0.9)", "BETA": "(1.3,-1.1)"}
-    return {"N": "0 2 9", "ALPHA": "(0.0,0.0) (0.7,-0.9)", "BETA": "(1.3,-1.1)"}
-
-
 def run_tester(*command: str | Path, files: dict[str, str], **settings: str | Path) -> Outcome:
     """`files` are its inputs, with "-" for stdin. Report files are added to its output."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -64,10 +55,11 @@ class Blas(Tester):
         program = f"x{precision}cblat{level}" if cblas else f"xblat{level}{precision}"
         data = f"{precision}in{level}" if cblas else f"{precision}blat{level}.in"
         text = (NETLIB / "blas" / data).read_text() if level > 1 else ""
-        offloads = level == 3
-        if offloads and not harness.has_real_gpu():
-            for name, values in few_values(precision, cblas).items():
-                text = with_values(text, name, values)
+        if level == 3 and not harness.has_real_gpu():
+            real = precision in "sd"
+            text = with_values(text, "N", "1 9" if cblas else "0 2 35")
+            text = with_values(text, "ALPHA", "0.0 0.7" if real else "(0.0,0.0) (0.7,-0.9)")
+            text = with_values(text, "BETA", "1.3" if real else "(1.3,-1.1)")
         # The CBLAS testers use variables that the reference has, and so the replacement.
         library = harness.searching(NETLIB / "blas") if cblas and self.door == LAUNCHER else ()
         outcome = run_tester(*library, *self.door, NETLIB / "blas" / program, files={"-": text})
@@ -78,7 +70,7 @@ class Blas(Tester):
         else:
             self.assert_passed(outcome, "PASSED THE TESTS OF ERROR-EXITS", routines)
             self.assert_passed(outcome, "COMPUTATIONAL TESTS", routines * (2 if cblas else 1))
-        if offloads:
+        if level == 3:
             level3 = harness.taken_over("blas")
             self.assert_on_gpu(outcome, [name for name in level3 if name.startswith(precision)])
 
@@ -119,10 +111,10 @@ class Lapack(Tester):
 
     def test_mixed_precision(self) -> None:
         self.need(NETLIB / "lapack/xlintstds", "liblapack-test")
-        for pair, few_sizes in (("ds", "0 1 2 13"), ("zc", "0 1 5")):
+        for pair in ("ds", "zc"):
             text = re.sub(r"[DZ]GE .*\n", "", (NETLIB / f"lapack/{pair}test.in").read_text())
             if not harness.has_real_gpu():
-                text = with_values(text, "M", few_sizes)
+                text = with_values(text, "M", "0 1 2 13")
             outcome = run_tester(*self.door, NETLIB / f"lapack/xlintst{pair}", files={"-": text})
             self.assert_passed(outcome, "passed the threshold", 1)
             self.assert_on_gpu(outcome, [f"{pair}posv"])
