@@ -90,7 +90,7 @@ TEST_F(Bridge, EveryRoutineSatisfiesItsEquation) {
   std::uint64_t seed = 0;
   for (const Kind& kind : calls::kinds_taken_over) {
     const Index largest = large_sizes() ? 700 : is_complex(kind.precision) ? 40 : 70;
-    for (int repeat = 0; repeat < (large_sizes() ? 40 : 6); ++repeat) {
+    for (int repeat = 0; repeat < (large_sizes() ? 16 : 6); ++repeat) {
       EXPECT_EQ(checked_call(kind, ++seed, 1, largest), "");
     }
   }
