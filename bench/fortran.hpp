@@ -23,12 +23,20 @@ class FortranCall {
     auto* const entry =
         library.function<void(decltype(address(arguments))..., Length, Length, Length, Length)>(
             letter_of(precision_of<T>) + routine + "_");
-    Peer peer = library.peer([=]() mutable { entry(address(arguments)..., 1, 1, 1, 1); });
+    Peer peer = library.peer([entry, ... held = Aligned<Arguments>{arguments}]() mutable {
+      entry(address(held.value)..., 1, 1, 1, 1);
+    });
     peer.needs_warm_up = false;
     return peer;
   }
 
  private:
+  /// NVBLAS takes a complex scalar to be aligned as CUDA's are.
+  template <typename Value>
+  struct alignas(16) Aligned {
+    Value value;
+  };
+
   template <typename Value>
   static const void* address(Value& value) {
     return &value;

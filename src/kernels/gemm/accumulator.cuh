@@ -4,6 +4,8 @@
 // col_offset(j) columns after the thread's first entry. That is all the epilogue needs to know.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/common/run.cuh"
 #include "kernels/common/warp.cuh"
 
@@ -46,37 +48,26 @@ struct MmaAccumulator {
 };
 
 /// A real MmaAccumulator whose rows are the parts of complex numbers, as those numbers.
-template <typename R, int Rows, int Cols>
-struct PairedAccumulator {
-  using Parts = MmaAccumulator<R, Rows, Cols>;
+template <typename Parts>
+struct Paired {
   static constexpr int run = 1;
   static constexpr int runs = Parts::runs;
   static constexpr int cols = Parts::cols;
 
-  __device__ __forceinline__ explicit PairedAccumulator(MmaAccumulator<R, Rows, Cols>& parts) {
-#pragma unroll
-    for (int i = 0; i < runs * cols; ++i) {
-      values[i] = {parts.at(i % runs, i / runs, 0), parts.at(i % runs, i / runs, 1)};
-    }
+  __device__ static int first_row(int lane) { return Parts::first_row(lane) / 2; }
+  __device__ static int first_col(int lane) { return Parts::first_col(lane); }
+  __device__ static constexpr int row_offset(int r) { return Parts::row_offset(r) / 2; }
+  __device__ static constexpr int col_offset(int j) { return Parts::col_offset(j); }
+  __device__ auto& at(int r, int j, int /*only one*/) {
+    auto& real = parts.at(r, j, 0);
+    return reinterpret_cast<Complex<std::remove_reference_t<decltype(real)>>&>(real);
   }
 
-  __device__ static int first_row(int lane) {
-    return Parts::first_row(lane) / 2;
-  }
-  __device__ static int first_col(int lane) {
-    return Parts::first_col(lane);
-  }
-  __device__ static constexpr int row_offset(int r) {
-    return Parts::row_offset(r) / 2;
-  }
-  __device__ static constexpr int col_offset(int j) {
-    return Parts::col_offset(j);
-  }
-  __device__ Complex<R>& at(int r, int j, int /*only one*/) {
-    return values[j * runs + r];
-  }
-
-  Complex<R> values[runs * cols];
+  Parts& parts;
 };
+
+/// The sums of a real product, as the entries of a C of type T.
+template <typename T, typename Parts>
+using EntriesOf = std::conditional_t<ComplexNumber<T>, Paired<Parts>, Parts&>;
 
 }  // namespace hyla::kernels

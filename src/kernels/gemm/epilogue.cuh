@@ -22,16 +22,6 @@ __device__ __forceinline__ void for_each_run(Visit visit) {
   }
 }
 
-template <typename Accumulator>
-__device__ __forceinline__ void conjugate_sums_if(bool wanted, Accumulator& sum) {
-  for_each_run<Accumulator>([&](int r, int j) {
-#pragma unroll
-    for (int i = 0; i < Accumulator::run; ++i) {
-      sum.at(r, j, i) = conjugate_if(wanted, sum.at(r, j, i));
-    }
-  });
-}
-
 /// Moves `Width` values at a time, where wanted(row offset, column offset) allows. Every load comes
 /// before the first store, so that the loads can be in flight together.
 template <int Width, typename T, typename Accumulator, typename Wanted>

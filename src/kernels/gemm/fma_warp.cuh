@@ -1,8 +1,12 @@
 // A warp's multiplication on the FMA units: one outer product a step.
+//
+// Only the left fragments are ever conjugated: to conjugate the right operand is to conjugate the
+// left one and the sum.
 #pragma once
 
 #include "kernels/common/arithmetic.cuh"
 #include "kernels/gemm/accumulator.cuh"
+#include "kernels/gemm/epilogue.cuh"
 #include "kernels/gemm/gemm.hpp"
 #include "kernels/gemm/operand.cuh"
 
@@ -18,6 +22,22 @@ struct FmaWarp {
   __host__ __device__ static constexpr Along staged(Along /*source*/) { return Along::rows; }
   static bool runs_on(const runtime::Device& /*device*/) { return true; }
 
+  struct Lane {
+    __device__ Lane(int /*lane*/, const Product<T>& p)
+        : conjugates(p.left.conjugated != p.right.conjugated) {}
+    bool conjugates;
+  };
+
+  __device__ __forceinline__ static Accumulator& entries(Accumulator& sum, const Product<T>& p) {
+    for_each_run<Accumulator>([&](int r, int j) {
+#pragma unroll
+      for (int i = 0; i < Accumulator::run; ++i) {
+        sum.at(r, j, i) = conjugate_if(p.right.conjugated, sum.at(r, j, i));
+      }
+    });
+    return sum;
+  }
+
   template <typename Left, typename Right>
   struct Fragments {
     static constexpr int run = Accumulator::run;
@@ -26,11 +46,16 @@ struct FmaWarp {
     __device__ static int left_offset(int lane) { return Accumulator::first_row(lane); }
     __device__ static int right_offset(int lane) { return Accumulator::first_col(lane); }
 
-    __device__ __forceinline__ void load(const T* left_stage, const T* right_stage) {
+    __device__ __forceinline__ void load(const Lane& lane, const T* left_stage,
+                                         const T* right_stage) {
 #pragma unroll
       for (int r = 0; r < Accumulator::runs; ++r) {
         const int at = Left::offset(Accumulator::row_offset(r), 0);
         left[r] = *reinterpret_cast<const Values*>(left_stage + at);
+#pragma unroll
+        for (T& entry : left[r].values) {
+          entry = conjugate_if(lane.conjugates, entry);
+        }
       }
 #pragma unroll
       for (int j = 0; j < Accumulator::cols; j += run) {
@@ -41,16 +66,31 @@ struct FmaWarp {
 
     /// Back and forth, so that each FMA shares an operand with the one before and finds it in the
     /// register reuse cache.
-    __device__ __forceinline__ void multiply_into(Accumulator& sum, bool conjugates_left) const {
+    __device__ __forceinline__ void multiply_into(Accumulator& sum) const {
       constexpr int cols = Accumulator::cols;
+      constexpr int parts = components<T>;
 #pragma unroll
-      for (int i = 0; i < Accumulator::runs * run; ++i) {
-        const T entry = conjugate_if(conjugates_left, left[i / run].values[i % run]);
+      for (int line = 0; line < Accumulator::runs * run * parts * parts; ++line) {
+        const int i = line / parts % (Accumulator::runs * run);
 #pragma unroll
         for (int visit = 0; visit < cols; ++visit) {
-          const int j = i % 2 == 0 ? visit : cols - 1 - visit;
-          add_product(sum.values[j][i], entry, right[j / run].values[j % run]);
+          const int j = line % 2 == 0 ? visit : cols - 1 - visit;
+          add_term(sum.values[j][i], left[i / run].values[i % run], right[j / run].values[j % run],
+                   line % parts, line / parts / (Accumulator::runs * run));
         }
+      }
+    }
+
+    /// Adds to one part of the sum the product of one part of y. A real product is its only term.
+    __device__ __forceinline__ static void add_term(T& sum, T x, T y, int sum_part, int y_part) {
+      if constexpr (ComplexNumber<T>) {
+        Real<T>& part = sum_part == 0 ? sum.re : sum.im;
+        part = fma(sum_part == y_part ? x.re
+                   : sum_part == 0    ? -x.im
+                                      : x.im,
+                   y_part == 0 ? y.re : y.im, part);
+      } else {
+        sum = fma(x, y, sum);
       }
     }
 

@@ -84,7 +84,8 @@ struct GemmVariant {
   [[nodiscard]] bool splits() const { return presplit != Presplit::none; }
 };
 
-/// The kernels that won the tile sweep, among them some that a given GPU cannot run.
+/// The kernels that won the tile sweep, among them some that a given GPU cannot run. The tables
+/// are never freed, since atexit handlers may need them.
 template <typename T>
 std::span<const GemmVariant<T>> gemm_variants();
 #define HYLA_DECLARE(T) \

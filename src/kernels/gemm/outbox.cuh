@@ -15,11 +15,12 @@ namespace hyla::kernels {
 
 /// What alpha and beta ask of an epilogue, found on the host.
 struct Scaling {
-  Scaling(double alpha, double beta)
+  template <typename T>
+  Scaling(T alpha, T beta)
       : reads_c(beta != 0),
         negates(alpha == -1),
         multiplies(alpha != 1 && alpha != -1),
-        suits_outbox(beta == 0 || (beta == 1 && !multiplies)) {}
+        suits_outbox(imaginary_part(alpha) == 0 && (beta == 0 || (beta == 1 && !multiplies))) {}
 
   bool reads_c;
   bool negates;

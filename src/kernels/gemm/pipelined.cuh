@@ -4,9 +4,6 @@
 // is a ring of `stages` pairs of operand tiles, which all threads fill together, `stages` - 1 tiles
 // ahead of the one being multiplied. Registers hold two sets of fragments, so that one is read from
 // the ring while the other is multiplied, across the barrier too.
-//
-// Complex numbers take the same way. Only the left fragments are ever conjugated: to conjugate the
-// right operand is to conjugate the left one and the sum.
 #pragma once
 
 #include <algorithm>
@@ -99,11 +96,12 @@ __device__ __forceinline__ void main_loop(Accumulator& sum, const Product<T>& p,
   const T* const left = ring + Left::offset(warp.row, 0) + Fragments::left_offset(lane);
   const T* const right =
       ring + Left::size + Right::offset(warp.col, 0) + Fragments::right_offset(lane);
-  const bool conjugates_left = p.left.conjugated != p.right.conjugated;
+  const typename Config::Warp::Lane reader(lane, p);
   Fragments fragments[2];
   int reading = 0;
   const auto read = [&](int set, int k) {
-    fragments[set].load(left + reading + Left::offset(0, k), right + reading + Right::offset(0, k));
+    fragments[set].load(reader, left + reading + Left::offset(0, k),
+                        right + reading + Right::offset(0, k));
   };
 
 #pragma unroll 1
@@ -120,14 +118,14 @@ __device__ __forceinline__ void main_loop(Accumulator& sum, const Product<T>& p,
 #pragma unroll
       for (int s = 1; s < unroll / step; ++s) {
         read(s % 2, first + s * step);
-        fragments[(s - 1) % 2].multiply_into(sum, conjugates_left);
+        fragments[(s - 1) % 2].multiply_into(sum);
       }
       if (first + unroll == Config::depth) {
         await_next_stage();
         reading = after(reading);
       }
       read(0, (first + unroll) % Config::depth);
-      fragments[1].multiply_into(sum, conjugates_left);
+      fragments[1].multiply_into(sum);
     }
   }
   ptx::wait_for_copies<0>();
@@ -168,8 +166,8 @@ __global__ void __launch_bounds__(Config::threads, Config::blocks)
   } else {
     main_loop<Config, L, R, false>(sum, p, job, warp);
   }
-  conjugate_sums_if(p.right.conjugated, sum);
-  deliver<Config>(sum, jobs, job, warp);
+  auto&& entries = Config::Warp::entries(sum, p);
+  deliver<Config>(entries, jobs, job, warp);
 }
 
 template <typename Config, Along L, Along R, typename T>

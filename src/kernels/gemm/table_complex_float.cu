@@ -13,9 +13,8 @@ std::span<const GemmVariant<Complex<float>>> gemm_variants() {
   // Block tile, warp tile, stages, blocks to a multiprocessor, unroll; then the share of peak. The
   // first also computes the tiles that a split's guard refuses.
   static const auto* const table = new std::vector(split::after<T>({
-      // outlives atexit handlers
-      pipelined<T, FmaWarp, Tiling{64, 64, 8, 32, 32, 4, 4, 4}>(0.8),
-      pipelined<T, FmaWarp, Tiling{32, 32, 16, 16, 16, 3, 6, 8}>(0.6),
+      pipelined<T, FmaWarp, Tiling{64, 32, 16, 32, 16, 3, 4, 8}>(0.7),
+      pipelined<T, FmaWarp, Tiling{32, 16, 16, 16, 8, 3, 6, 8}>(0.55),
   }));
   return *table;
 }

@@ -4,8 +4,8 @@
 // small, often one warp, so that a multiprocessor always has some loading while others compute.
 #include "kernels/small/small.hpp"
 
-#include "kernels/common/fp64_product.cuh"
 #include "kernels/small/stage.cuh"
+#include "kernels/small/tensor_step.cuh"
 
 namespace hyla::kernels::small {
 namespace {
@@ -310,18 +310,16 @@ void gemm(runtime::Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c,
   const int fitting = Runs::fitting(queue.device, run_bytes, member_bytes);
 
   // Floats have half the bytes to hide their instructions behind, and so a second size of tile.
-  // On the tensor cores they also pay for conversions, which only fuller tiles make up for.
-  constexpr bool is_float = std::is_same_v<T, float>;
+  // On the tensor cores they also pay for conversions, which only fuller tiles make up for; and
+  // complex numbers for the blocks that their many warps keep out.
   const Packing<ThreadTile<T, 1>> single(c.rows, c.cols, fitting);
-  const Packing<ThreadTile<T, ComplexNumber<T> ? 2 : 4>> usual(c.rows, c.cols, fitting);
-  const Packing<ThreadTile<T, is_float           ? 5
-                              : ComplexNumber<T> ? 3
-                                                 : 4>>
-      wide(c.rows, c.cols, fitting);
+  const Packing<ThreadTile<T, 4>> usual(c.rows, c.cols, fitting);
+  const Packing<ThreadTile<T, std::is_same_v<Real<T>, float> ? 5 : 4>> wide(c.rows, c.cols,
+                                                                            fitting);
   const Packing<WarpTile<T>> tensor(c.rows, c.cols, fitting);
   const int tiled_entries =
       tensor.tiles_down * tensor.tiles_across * WarpTile<T>::side * WarpTile<T>::side;
-  constexpr int least_percent_full = std::is_same_v<Real<T>, float> ? 45 : 28;
+  constexpr int least_percent_full = std::is_same_v<T, double> ? 28 : 45;
   if (uses_tensor_cores<T>(queue) && 100 * p.rows * p.cols >= least_percent_full * tiled_entries) {
     launch_gemm(queue, p, tensor, c.count);
   } else if (single.cost() <= std::min(usual.cost(), wide.cost())) {

@@ -25,7 +25,9 @@ namespace hyla::kernels {
 namespace {
 
 constexpr int most_threads = 256;
-constexpr int resident_blocks = 3;  // to a multiprocessor
+/// To a multiprocessor. The widest numbers need more registers for their weights.
+template <typename T>
+constexpr int resident_blocks = sizeof(T) <= 8 ? 3 : 2;
 constexpr int lines_per_thread = 8;
 constexpr int slice_bytes = 16;
 template <typename T>
@@ -217,7 +219,7 @@ __device__ void finish_run(const T* shares, const Plan& plan, const Problem<T>& 
 }
 
 template <typename T, Lines Kind>
-__global__ void __launch_bounds__(most_threads, resident_blocks)
+__global__ void __launch_bounds__(most_threads, resident_blocks<T>)
     gemv_kernel(Problem<T> p, Plan plan) {
   T* const shares = ptx::shared_memory<T>();
   ptx::wait_for_earlier_kernels();
@@ -318,17 +320,18 @@ int preferred_along(Lines lines, const Matrix<const T>& a, Index count) {
   }
   // Short runs spare a small matrix the second launch.
   constexpr Index small_matrix = 1 << 24;
-  const bool narrow =
-      count == 1 && a.rows * a.cols <= small_matrix && access_for(a) == Access::aligned;
+  const bool narrow = count == 1 && a.rows * a.cols * components<T> <= small_matrix &&
+                      access_for(a) == Access::aligned;
   return narrow ? 8 : 64;
 }
 
 /// How many blocks should share each of `runs` runs of `steps` steps: enough for one wave of
 /// blocks, or for a few, which evens out their ends, if each still has much to do.
+template <typename T>
 Index splits_for(const runtime::Device& device, Index runs, Index steps) {
   constexpr Index least_steps = 4;
   constexpr Index long_wave = 64;  // steps
-  const Index wave = Index{device.multiprocessors} * resident_blocks;
+  const Index wave = Index{device.multiprocessors} * resident_blocks<T>;
   const Index waves = runs * steps >= wave * long_wave ? 4 : 1;
   return std::min(waves * wave / runs, steps / least_steps);
 }
@@ -350,7 +353,7 @@ template <typename T, Lines Kind>
 void multiply(runtime::Queue& queue, const Problem<T>& p) {
   const Plan plan = plan_for(Kind, p.a, preferred_along(Kind, p.a, p.y.count));
   const Index splits =
-      splits_for(queue.device, plan.runs * p.y.count, ceil_div(p.x.size, plan.step));
+      splits_for<T>(queue.device, plan.runs * p.y.count, ceil_div(p.x.size, plan.step));
   if (splits <= 1) {
     launch_plan<T, Kind>(queue, p, plan, 1);
     return;

@@ -161,12 +161,8 @@ __device__ __forceinline__ void finish(Accumulator& sum, const Product<T>& p,
       }
     }
   }
-  if constexpr (ComplexNumber<T>) {
-    PairedAccumulator pairs(sum);
-    store_tile(pairs, p, 0, row / 2, col);
-  } else {
-    store_tile(sum, p, 0, row, col);
-  }
+  EntriesOf<T, Accumulator> entries{sum};
+  store_tile(entries, p, 0, row / components<T>, col);
 }
 
 }  // namespace hyla::kernels::split
