@@ -19,19 +19,6 @@ struct PotrfOptions {
   std::function<void(Index done, Index n)> progress = {};
 };
 
-struct [[nodiscard]] Result {
-  /// LAPACK's: 0, or the 1-based position of the first bad pivot (not positive, or NaN).
-  Index info = 0;
-};
-
-struct [[nodiscard]] MixedResult {
-  Index info = 0;
-  /// Refinement steps taken. If negative, A was factored in double instead, and holds its factor:
-  /// -2 out of float's range, -3 not positive definite in float, -31 no convergence,
-  /// -1 any other reason.
-  int iterations = 0;
-};
-
 /// Overwrites A with L of A = L Lᴴ (lower) or U of A = Uᴴ U (upper).
 template <typename T, Memory M>
 HYLA_API Result potrf(Context& ctx, Uplo uplo, MatrixView<T, M> a,
@@ -98,9 +85,19 @@ HYLA_API Result potri(Context& ctx, Uplo uplo, MatrixView<T, M> factor);
 namespace detail {
 
 template <typename T, Memory M>
+HYLA_API Real<T> pocon(Context& ctx, Uplo uplo, MatrixView<const T, M> factor, Real<T> a_norm);
+
+template <typename T, Memory M>
 HYLA_API double log_det(Context& ctx, MatrixView<const T, M> factor);
 
 }  // namespace detail
+
+/// An estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁), given the factor from potrf and ‖A‖₁.
+template <typename T, Memory M>
+[[nodiscard]] Real<T> pocon(Context& ctx, Uplo uplo, MatrixView<T, M> factor, Real<T> a_norm) {
+  detail::require_supported<std::remove_const_t<T>>();
+  return detail::pocon<std::remove_const_t<T>, M>(ctx, uplo, factor, a_norm);
+}
 
 /// ln det A, given the factor from potrf; summed in double.
 template <typename T, Memory M>

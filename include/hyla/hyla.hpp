@@ -1,10 +1,11 @@
-// hyla: dense BLAS and Cholesky for NVIDIA GPUs. Plain C++20; needs no CUDA headers.
+// hyla: dense BLAS, Cholesky and LU for NVIDIA GPUs. Plain C++20; needs no CUDA headers.
 #pragma once
 
 #include <hyla/batched.hpp>
 #include <hyla/blas.hpp>
 #include <hyla/cholesky.hpp>
 #include <hyla/context.hpp>
+#include <hyla/lu.hpp>
 #include <hyla/memory.hpp>
 #include <hyla/types.hpp>
 #include <hyla/unsupported.hpp>

@@ -15,6 +15,10 @@ enum class Memory { host, device };
 enum class Uplo { lower, upper };
 enum class Side { left, right };
 enum class Diag { non_unit, unit };
+/// Which system to solve: that of A, of Aᵀ or of Aᴴ.
+enum class Op { none, transpose, adjoint };
+/// The largest sum of magnitudes in a column, or in a row.
+enum class Norm { one, infinity };
 
 /// How the GPU multiplies single-precision matrices. Double precision is always IEEE.
 enum class Math {
@@ -25,6 +29,20 @@ enum class Math {
 
 /// Where a call on host views runs.
 enum class Offload { automatic, always, never };
+
+struct [[nodiscard]] Result {
+  /// LAPACK's: 0, or the 1-based position of the first bad pivot: for Cholesky one that is
+  /// not positive or is NaN, and otherwise a zero.
+  Index info = 0;
+};
+
+struct [[nodiscard]] MixedResult {
+  Index info = 0;
+  /// Refinement steps taken. If negative, A was factored in double instead, and holds its factors:
+  /// -2 out of float's range, -3 a bad pivot in float, -31 no convergence,
+  /// -1 any other reason.
+  int iterations = 0;
+};
 
 /// Misuse or a CUDA failure. The message names the routine, the argument and the values.
 class HYLA_API Error : public std::runtime_error {

@@ -90,6 +90,14 @@ void Call::check_enum(Diag value) const {
   check_range(*this, "Diag", value, Diag::unit);
 }
 
+void Call::check_enum(Op value) const {
+  check_range(*this, "Op", value, Op::adjoint);
+}
+
+void Call::check_enum(Norm value) const {
+  check_range(*this, "Norm", value, Norm::infinity);
+}
+
 void Call::check_enum(Panel value) const {
   check_range(*this, "Panel", value, Panel::gpu);
 }

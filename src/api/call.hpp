@@ -215,6 +215,8 @@ class Call {
   void check_enum(Uplo value) const;
   void check_enum(Side value) const;
   void check_enum(Diag value) const;
+  void check_enum(Op value) const;
+  void check_enum(Norm value) const;
   void check_enum(Panel value) const;
   void check_enum(Math value) const;
   void check_enum(Offload value) const;

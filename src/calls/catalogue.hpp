@@ -28,6 +28,14 @@ enum class Routine {
   posv,
   potri,
   posv_mixed,
+  pocon,
+  getrf,
+  getrs,
+  gesv,
+  getri,
+  gesv_mixed,
+  gecon,
+  trtri,
   gemv,
   symv,
   hemv,
@@ -117,6 +125,33 @@ constexpr Cost cholesky_inverse(double m, double /*n*/, double /*k*/) {
   return {2 * m * m * m / 3, 0, 2 * m * m, 2 * m};
 }
 
+/// A pivot of LU takes about as long as three of Cholesky's.
+constexpr Cost lu(double m, double n, double k) {
+  return {2 * k * (m * n - k * (m + n) / 2 + k * k / 3), 0, 1.5 * m * n, 3 * k};
+}
+
+constexpr Cost lu_sweeps(double m, double n, double /*k*/) {
+  return {2 * m * m * n, m * m, 1.5 * m * n, m, m * m};
+}
+
+constexpr Cost lu_solve(double m, double n, double /*k*/) {
+  return {2 * m * m * (m / 3 + n), 0, 1.5 * m * (m + n), 4 * m};
+}
+
+constexpr Cost lu_inverse(double m, double /*n*/, double /*k*/) {
+  return {4 * m * m * m / 3, 0, 2 * m * m, 2 * m};
+}
+
+constexpr Cost triangle_inverse(double m, double /*n*/, double /*k*/) {
+  return {m * m * m / 3, 0, m * m, m};
+}
+
+/// Five solves with one vector are usual, which a CPU library does on one core.
+template <int Triangles>
+constexpr Cost condition(double m, double /*n*/, double /*k*/) {
+  return {10 * m * m, Triangles * m * m / 2, 0, m + 500, 5 * m * m};
+}
+
 /// The factorization counts, however few the right-hand sides.
 constexpr double solver_volume(double m, double n, double k) {
   return m * (n > m ? n : m) * k;
@@ -187,6 +222,34 @@ constexpr Entry make_entry(Routine routine) {
               .volume = costs::solver_volume,
               .rescuers = {gemm, herk, trsm, potrf, potrs, posv_mixed},
               .in_steps = true};
+    case pocon:
+      return {.name = "pocon", .part = lapack, .cost = costs::condition<1>, .rescuers = {pocon}};
+    case getrf:
+      return {.name = "getrf", .part = lapack, .cost = costs::lu, .rescuers = {getrf}};
+    case getrs:
+      return {.name = "getrs", .part = lapack, .cost = costs::lu_sweeps, .rescuers = {gemm, trsm}};
+    case gesv:
+      return {.name = "gesv",
+              .part = lapack,
+              .cost = costs::lu_solve,
+              .volume = costs::solver_volume,
+              .rescuers = {getrf, trsm}};
+    case getri:
+      return {.name = "getri", .part = lapack, .cost = costs::lu_inverse, .rescuers = {getri}};
+    case gesv_mixed:
+      return {.name = "sgesv",
+              .complex_name = "cgesv",
+              .part = lapack,
+              .precisions = double_only,
+              .cost = costs::lu_solve,
+              .volume = costs::solver_volume,
+              .rescuers = {gemm, trsm, getrf, gesv_mixed},
+              .in_steps = true};
+    case gecon:
+      return {.name = "gecon", .part = lapack, .cost = costs::condition<2>, .rescuers = {gecon}};
+    case trtri:
+      return {
+          .name = "trtri", .part = lapack, .cost = costs::triangle_inverse, .rescuers = {trtri}};
     case gemv:  // offloaded only in batches
       return {.name = "gemv", .cost = costs::product};
     case symv:

@@ -158,6 +158,12 @@ using In = std::type_identity_t<Matrix<const T>>;
 template <typename T>
 using VectorIn = std::type_identity_t<Vector<const T>>;
 
+/// A, Aᵀ or Aᴴ.
+template <typename T>
+Matrix<const T> applied(Op op, Matrix<T> a) {
+  return (op == Op::none ? a : a.t()).conj_if(op == Op::adjoint);
+}
+
 /// Aᵀ or Aᴴ, whichever equals a matrix of this symmetry.
 template <typename T>
 Matrix<const T> mirror(Symmetry symmetry, Matrix<T> a) {

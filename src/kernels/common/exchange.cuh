@@ -1,17 +1,18 @@
-// An exchange among the blocks of a launch that is `together`, and one-dimensional. In each round a
-// block posts a head, which every block gets, and a row of entries, which any block may read:
+// An exchange among the blocks of a launch that is `together`, and one-dimensional. In each round
+// every block posts a row of entries, and reads those of all the others:
 //
-//   exchange.post(j, row[j]);                   // the row of this block's candidate for the pivot
-//   exchange.gather(candidate, shared.heads);   // all candidates, in the order of the blocks
-//   pivot_row[j] = exchange.read(winner, j);
+//   exchange.next_round();            // in every thread
+//   exchange.post(j, mine[j]);
+//   theirs[j] = exchange.read(block, j);
+//   __syncthreads();
 //
 // Values travel in 64-bit words, of which half is data and half the number of the round. A word is
 // thus its own flag, which saves the writer a fence and the reader a second trip to L2. In return,
 // an exchange orders no other memory: for that, see ptx::store_release.
 //
 // Odd and even rounds have separate words, so round r + 2 overwrites round r. By then the writer
-// has gathered every head of round r + 1, and a block posts that head only when all its threads
-// have what they wanted of round r.
+// has read from every block in round r + 1, and a block posts that only after the barrier that ends
+// its round r.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -22,7 +23,6 @@
 #include <type_traits>
 
 #include "ptx/flags.cuh"
-#include "runtime/queue.hpp"
 
 namespace hyla::kernels {
 
@@ -76,62 +76,40 @@ class Postings {
 };
 
 /// A kernel takes this by value, so each thread counts the rounds in its own copy.
-template <typename Head, typename Entry>
+template <typename Entry>
 class Exchange {
  public:
   /// The workspace for a grid of `blocks` with rows of `width` entries.
-  static constexpr std::size_t bytes(int blocks, int width) {
-    return sizeof(std::uint64_t) * (head_words(blocks) + entry_words(blocks, width));
+  static constexpr std::size_t bytes(std::size_t blocks, std::size_t width) {
+    return 2 * blocks * width * Postings<Entry>::words_each * sizeof(std::uint64_t);
   }
 
-  /// Serves one launch, the next on the queue. It queues the clearing of the workspace, so that
-  /// neither a later launch nor the replay of a graph meets the words of an earlier one.
-  Exchange(const runtime::Queue& queue, std::uint64_t* workspace, int blocks, int width)
-      : heads_(workspace), entries_(workspace + head_words(blocks)), width_(width) {
-    runtime::zero(queue.stream(), workspace, bytes(blocks, width));
-  }
+  /// The workspace was cleared, on the same queue, and has seen at most `rounds_before` since. The
+  /// clearing must be part of any graph, or a replay would meet the words of the one before.
+  Exchange(std::uint64_t* workspace, int width, std::uint32_t rounds_before = 0)
+      : words_(workspace), width_(width), round_(rounds_before) {}
 
-  /// Posts an entry of this block's row for the coming gather(). Any one thread may do so, once.
+  __device__ void next_round() { ++round_; }
+
+  /// Any one thread may post an entry, once.
   __device__ void post(int column, const Entry& entry) const {
-    entries(round_ + 1).post(blockIdx.x * width_ + column, entry);
+    postings().post(blockIdx.x * width_ + column, entry);
   }
 
-  /// Posts thread 0's `mine`, and waits until `heads`, in shared memory, holds every block's. All
-  /// threads of all blocks call it; it begins and ends with a __syncthreads().
-  __device__ void gather(const Head& mine, Head* heads) {
-    const Postings<Head> postings(heads_, gridDim.x, ++round_);
-    __syncthreads();
-    if (threadIdx.x == 0) {
-      postings.post(blockIdx.x, mine);
-    }
-    for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x) {
-      heads[block] = postings.await(block);
-    }
-    __syncthreads();
-  }
-
-  /// An entry that `block` posted for the latest gather(). Its words are loaded together, so an
-  /// Entry of several numbers is read as quickly as one.
+  /// Waits for an entry. Its words are loaded together, so several numbers are read as quickly as
+  /// one.
   [[nodiscard]] __device__ Entry read(int block, int column) const {
-    return entries(round_).await(block * width_ + column);
+    return postings().await(block * width_ + column);
   }
 
  private:
-  static constexpr std::size_t head_words(std::size_t blocks) {
-    return 2 * blocks * Postings<Head>::words_each;
-  }
-  static constexpr std::size_t entry_words(std::size_t blocks, std::size_t width) {
-    return 2 * blocks * width * Postings<Entry>::words_each;
+  [[nodiscard]] __device__ Postings<Entry> postings() const {
+    return {words_, gridDim.x * width_, round_};
   }
 
-  [[nodiscard]] __device__ Postings<Entry> entries(std::uint32_t round) const {
-    return {entries_, gridDim.x * width_, round};
-  }
-
-  std::uint64_t* heads_;
-  std::uint64_t* entries_;
+  std::uint64_t* words_;
   int width_;
-  std::uint32_t round_ = 0;  // the first is 1, which a cleared word does not pass for
+  std::uint32_t round_;  // the first is 1, which a cleared word does not pass for
 };
 
 }  // namespace hyla::kernels

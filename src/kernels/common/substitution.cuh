@@ -21,6 +21,19 @@ __device__ __forceinline__ bool has_reciprocal(T pivot) {
   return larger >= least && larger <= 1 / least;
 }
 
+/// 1 / pivot, which for a complex number of ordinary size needs no scaling.
+template <typename T>
+__device__ __forceinline__ T reciprocal(T pivot) {
+  if constexpr (ComplexNumber<T>) {
+    constexpr Real<T> ordinary = 0x1p100;
+    const Real<T> square = pivot.re * pivot.re + pivot.im * pivot.im;
+    if (pivot.im != 0 && square > 1 / ordinary && square < ordinary) {
+      return conj(pivot) * (1 / square);
+    }
+  }
+  return T{1} / pivot;
+}
+
 /// An upper triangle is a lower one when it and its right-hand sides are read backwards.
 template <typename T>
 void make_lower(Uplo uplo, Matrix<const T>& a, Matrix<T>& b) {

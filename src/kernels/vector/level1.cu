@@ -105,7 +105,7 @@ struct Dot {
 /// Blue's algorithm: small, medium and large entries are summed apart, each kind scaled by a power
 /// of two that keeps its squares in range.
 template <typename Entry>
-struct Norm {
+struct Length {
   using T = Real<Entry>;
   static constexpr int bins = 3;
   static constexpr bool single = std::is_same_v<T, float>;
@@ -241,7 +241,7 @@ void dot(runtime::Queue& queue, VectorIn<T> x, VectorIn<T> y, bool conjugates, T
 
 template <typename T>
 void nrm2(runtime::Queue& queue, Vector<const T> x, Real<T>* result) {
-  reduce(queue, Norm<T>{x}, result);
+  reduce(queue, Length<T>{x}, result);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type

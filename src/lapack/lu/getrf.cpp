@@ -1,0 +1,191 @@
+#include "lapack/lu/getrf.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "blas/gemm_plan.hpp"
+#include "blas/level3.hpp"
+#include "kernels/blocks/getrf_panel.hpp"
+#include "kernels/elementwise/swap_rows.hpp"
+#include "lapack/common/fork.hpp"
+#include "runtime/timeline.hpp"
+
+namespace hyla::lapack {
+namespace {
+
+using kernels::GetrfPanel;
+using runtime::Lane;
+using runtime::Queue;
+using runtime::Span;
+
+/// The columns from `first` up to `end`.
+struct Columns {
+  Index first;
+  Index end;
+
+  [[nodiscard]] Index size() const { return end - first; }
+};
+
+/// A factorization under way, and the steps that it is made of.
+template <typename T>
+struct Lu {
+  Matrix<T> a;
+  Vector<int> pivots;
+  int* info;
+
+  /// The part of some columns that lies from row `top` down.
+  [[nodiscard]] Matrix<T> below(Index top, Columns columns) const {
+    return a.block(top, columns.first, a.rows - top, columns.size());
+  }
+
+  /// Makes a factored panel's row exchanges in other columns.
+  void swap(Queue& queue, Columns panel, Columns others) const {
+    kernels::swap_rows(queue, below(0, others), pivots.part(panel.first, panel.size()),
+                       panel.first);
+  }
+
+  /// U₁₂ = L₁₁⁻¹ P A₁₂
+  void solve(Queue& queue, Columns panel, Columns right) const {
+    swap(queue, panel, right);
+    blas::trsm(queue, Uplo::lower, Diag::unit, T{1}, top_of(panel, panel), top_of(panel, right));
+  }
+
+  /// A₂₂ −= L₂₁ U₁₂
+  void subtract(Queue& queue, Columns panel, Columns right) const {
+    blas::gemm(queue, T{-1}, below(panel.end, panel), top_of(panel, right), T{1},
+               below(panel.end, right));
+  }
+
+  void update(Queue& queue, Columns panel, Columns right) const {
+    solve(queue, panel, right);
+    subtract(queue, panel, right);
+  }
+
+  /// Factors a panel by halving its columns.
+  void factor(Queue& queue, GetrfPanel<T>& leaves, Columns panel) const {
+    const Index leaf = GetrfPanel<T>::plan(queue.device, a.rows - panel.first, a.count).width;
+    if (panel.size() <= leaf) {
+      leaves.factor(below(panel.first, panel), pivots.part(panel.first, panel.size()), info,
+                    panel.first);
+      return;
+    }
+    const Columns left{panel.first, panel.first + round_up(panel.size() / 2, leaf)};
+    const Columns right{left.end, panel.end};
+    factor(queue, leaves, left);
+    update(queue, left, right);
+    factor(queue, leaves, right);
+    swap(queue, right, left);
+  }
+
+  /// The rows of a panel's diagonal block, in some columns.
+  [[nodiscard]] Matrix<T> top_of(Columns panel, Columns columns) const {
+    return below(panel.first, columns).row_range(0, panel.size());
+  }
+};
+
+double knob(const char* name, double usual) {
+  const char* const text = std::getenv(name);
+  return text != nullptr ? std::atof(text) : usual;
+}
+
+/// Wide panels make the trailing update efficient; narrow ones keep the critical path short.
+template <typename T>
+Columns panel_at(Matrix<T> a, Index first) {
+  const Index left = std::min(a.rows, a.cols) - first;
+  Index width = knob("LU_MIN", 128);
+  while (width < knob("LU_MAX", 1024) && left >= knob("LU_RATIO", 24) * width) {
+    width *= 2;
+  }
+  return {first, first + std::min(width, left)};
+}
+
+/// A₂₂ −= L₂₁ U₁₂, while the `next` panel is factored. That is many short kernels, some of which
+/// need all their blocks resident together. So for as long as it will take, the update leaves it
+/// multiprocessors of its own.
+template <typename T>
+void subtract_beside(Queue& queue, const Lu<T>& lu, Columns panel, Columns next, Columns rest) {
+  if (rest.size() == 0 || next.size() == 0) {
+    return lu.subtract(queue, panel, rest);
+  }
+  const double column_seconds = knob("LU_US", 2) * 1e-6;
+  const auto product = kernels::product<T>(-1, lu.below(panel.end, panel), lu.top_of(panel, rest),
+                                           1, lu.below(panel.end, rest));
+  const double seconds =
+      blas::plan_gemm(queue.device, queue.math, product, blas::Workspace::allowed).seconds;
+  const int blocks = GetrfPanel<T>::plan(queue.device, lu.a.rows - next.first, 1).blocks;
+  const int spared =
+      std::min(std::max<int>(blocks, knob("LU_SPARE", 32)), queue.device.multiprocessors / 2);
+  const double speed = 1 - static_cast<double>(spared) / queue.device.multiprocessors;
+  const double share =
+      std::min(1.0, column_seconds * static_cast<double>(next.size()) * speed / seconds);
+  const Index beside = round_up(static_cast<Index>(share * static_cast<double>(rest.size())), 256);
+  const Index cut = std::min(rest.first + beside, rest.end);
+  queue.spared = spared;
+  lu.subtract(queue, panel, {rest.first, cut});
+  queue.spared = 0;
+  lu.subtract(queue, panel, {cut, rest.end});
+}
+
+}  // namespace
+
+// Right-looking with look-ahead: the next panel is updated and factored on the urgent queue while
+// the main one updates the rest.
+template <typename T>
+void getrf(runtime::Gpu& gpu, Matrix<T> a, int* pivots, int* device_info, Index done) {
+  const Index order = std::min(a.rows, a.cols);
+  const Lu<T> lu{a, {pivots, order}, device_info};
+  if (done > 0) {
+    lu.update(gpu.queue, {0, std::min(done, order)}, {done, a.cols});
+  }
+  GetrfPanel<T> leaves(gpu.urgent);
+  const Fork fork(gpu);
+  while (done < order) {
+    const Columns panel = panel_at(a, done);
+    const Columns next = panel_at(a, panel.end);
+    const Columns rest{next.end, a.cols};
+    {  // P [A₁₁; A₂₁] = [L₁₁; L₂₁] U₁₁
+      const Span span(Lane::panel, "panel", gpu.urgent.stream());
+      lu.factor(gpu.urgent, leaves, panel);
+    }
+    fork.meet();
+    {
+      const Span span(Lane::panel, "look-ahead", gpu.urgent.stream());
+      lu.update(gpu.urgent, panel, next);
+    }
+    const Span span(Lane::update, "trailing update", gpu.queue.stream());
+    lu.solve(gpu.queue, panel, rest);
+    subtract_beside(gpu.queue, lu, panel, next, rest);
+    lu.swap(gpu.queue, panel, {0, panel.first});
+    done = panel.end;
+  }
+  gpu.queue.follow(gpu.urgent);
+}
+
+template <typename T>
+Index getrf(runtime::Gpu& gpu, Matrix<T> a, int* pivots) {
+  const runtime::Scratch workspace(gpu.queue, sizeof(int));
+  int* const info = workspace.as<int>();
+  runtime::zero(gpu.queue.stream(), info, sizeof(int));
+  getrf(gpu, a, pivots, info);
+  return gpu.fetch(info);
+}
+
+template <typename T>
+void getrf_recursive(Queue& queue, Matrix<T> a, Vector<int> pivots, int* device_info) {
+  if (a.empty()) {
+    return;
+  }
+  const Lu<T> lu{a, pivots, device_info};
+  const Columns square{0, std::min(a.rows, a.cols)};
+  GetrfPanel<T> leaves(queue);
+  lu.factor(queue, leaves, square);
+  lu.solve(queue, square, {square.end, a.cols});
+}
+
+#define HYLA_INSTANTIATE(T)                                         \
+  template Index getrf(runtime::Gpu&, Matrix<T>, int*);             \
+  template void getrf(runtime::Gpu&, Matrix<T>, int*, int*, Index); \
+  template void getrf_recursive(Queue&, Matrix<T>, Vector<int>, int*);
+HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
+
+}  // namespace hyla::lapack
