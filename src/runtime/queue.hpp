@@ -1,27 +1,41 @@
 // A stream together with what kernels queued on it need: the device, the math mode and workspace.
+//
+// Every kernel includes this, and nvcc parses each header several times, so it keeps containers and
+// <memory> out of sight.
 #pragma once
 
+#include <hyla/types.hpp>
+
 #include <cstddef>
-#include <deque>
-#include <vector>
 
 #include "runtime/device.hpp"
-#include "runtime/memory.hpp"
 #include "runtime/stream.hpp"
 
 namespace hyla::runtime {
 
 class Queue {
  public:
-  Queue(const Device& gpu, OwnedStream::Kind kind) : device(gpu), own_(kind), stream_(own_) {}
+  Queue(const Device& gpu, OwnedStream::Kind kind);
+  ~Queue();
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
 
   const Device& device;
   Math math = Math::accurate;
   /// Set while urgent work runs beside this queue: kernels then give their multiprocessors back
   /// after each tile, where they would otherwise keep them to the end.
   bool yielding = false;
+  /// Multiprocessors that such work is to have to itself instead, where a kernel can leave them.
+  int spared = 0;
   /// A queue that gives up its idle workspace when this one runs out.
   Queue* partner = nullptr;
+
+  /// The grid of a kernel whose blocks have a multiprocessor each, and can take its `tiles` in
+  /// turn.
+  [[nodiscard]] int blocks_for(int tiles) const {
+    const int staying = device.multiprocessors - spared;
+    return (yielding && spared == 0) || tiles < staying ? tiles : staying;
+  }
 
   [[nodiscard]] Stream stream() const { return stream_; }
   void set_stream(Stream stream) { stream_ = stream; }
@@ -36,19 +50,13 @@ class Queue {
  private:
   friend class Scratch;
 
-  /// Nested borrowers each have their own level, so that one can grow while another is in use.
-  struct Level {
-    DeviceBuffer buffer;
-    bool captured = false;
-    Event released;
-  };
+  struct Level;
+  struct Workspace;
 
   OwnedStream own_;
   Stream stream_;
   Event reached_;
-  std::deque<Level> levels_;
-  std::size_t depth_ = 0;
-  std::vector<DeviceBuffer> in_graphs_;  // outgrown, but a captured graph may still be replayed
+  Workspace* workspace_;  // owned
 };
 
 /// Uninitialised, 256-byte aligned workspace, for the work that is queued during this object's
@@ -68,7 +76,7 @@ class Scratch {
 
   template <typename T>
   [[nodiscard]] T* as(std::size_t byte_offset = 0) const {
-    return reinterpret_cast<T*>(level_->buffer.as<char>() + byte_offset);
+    return reinterpret_cast<T*>(memory_ + byte_offset);
   }
 
  private:
@@ -76,6 +84,7 @@ class Scratch {
 
   Queue& queue_;
   Queue::Level* level_ = nullptr;
+  char* memory_ = nullptr;
   bool capturing_ = false;
 };
 
