@@ -115,6 +115,13 @@ class Call {
                 .lines = size});
   }
 
+  /// The pivots of a matrix of this order. Those that are given in host memory must name its rows.
+  void pivots(int* data, Index order, Index rows, Memory memory);
+  void pivots(const int* data, Index order, Memory memory);
+
+  /// Refuses a norm that is negative.
+  void norm(double value) const;
+
   /// Refuses a value that is none of its type's enumerators.
   template <typename... Enums>
   void enums(Enums... values) const {
@@ -201,7 +208,7 @@ class Call {
   }
 
  private:
-  static constexpr std::size_t most_operands = 4;
+  static constexpr std::size_t most_operands = 5;
 
   template <typename T>
   void declare(Operand operand) {

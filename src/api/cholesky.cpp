@@ -10,6 +10,7 @@
 #include "lapack/cholesky/potrf.hpp"
 #include "lapack/cholesky/potri.hpp"
 #include "lapack/cholesky/potrs.hpp"
+#include "lapack/common/condition.hpp"
 #include "offload/routines/cholesky.hpp"
 #include "runtime/memory.hpp"
 
@@ -118,6 +119,18 @@ Result potri(Context& ctx, Uplo uplo, MatrixView<T, M> factor) {
 }
 
 template <typename T, Memory M>
+Real<T> detail::pocon(Context& ctx, Uplo uplo, MatrixView<const T, M> factor, Real<T> a_norm) {
+  Call call(ctx, "pocon");
+  const auto l = lower_triangle(call, "the factor", uplo, factor);
+  call.norm(a_norm);
+  call.log_as(Routine::pocon, l, l.rows);
+  const lapack::Factors<api::Native<T>> factors{l, Diag::non_unit, l.h()};
+  return call.run<M>(
+      [&](Gpu& gpu) { return lapack::reciprocal_condition(gpu.queue, factors, Norm::one, a_norm); },
+      [&](Client& client) { return offload::pocon(client, l, a_norm); }, Waits::yes);
+}
+
+template <typename T, Memory M>
 double detail::log_det(Context& ctx, MatrixView<const T, M> factor) {
   Call call(ctx, "log_det");
   const auto l = call.square("the factor", factor);
@@ -136,6 +149,7 @@ double detail::log_det(Context& ctx, MatrixView<const T, M> factor) {
   template void potrs<T, M>(Context&, Uplo, MatrixIn<T, M>, MatrixView<T, M>);                   \
   template Result posv(Context&, Uplo, MatrixView<T, M>, MatrixView<T, M>, const PotrfOptions&); \
   template Result potri(Context&, Uplo, MatrixView<T, M>);                                       \
+  template Real<T> detail::pocon(Context&, Uplo, MatrixView<const T, M>, Real<T>);               \
   template double detail::log_det(Context&, MatrixView<const T, M>);
 HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE, Memory::host)
 HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE, Memory::device)

@@ -28,6 +28,25 @@ struct Output {
   [[nodiscard]] int get() const { return static_cast<int>(value); }
 };
 
+/// An array of integers, in the width that the library's LAPACK has.
+class IntegerArray {
+ public:
+  explicit IntegerArray(Index size, const int* values = nullptr)
+      : wide_(library().integers(Part::lapack) == Integers::wide), words_(wide_ ? 2 * size : size) {
+    for (Index i = 0; values != nullptr && i < size; ++i) {
+      (*this)[i] = values[i];
+    }
+  }
+
+  [[nodiscard]] int* data() { return words_.data(); }
+  /// One that is not negative.
+  int& operator[](Index index) { return words_[wide_ ? 2 * index : index]; }
+
+ private:
+  bool wide_;
+  std::vector<int> words_;
+};
+
 template <typename Value>
 const void* by_reference(calls::Routine routine, const Value& value) {
   if constexpr (std::is_pointer_v<Value>) {
@@ -121,5 +140,30 @@ Matrix<const T> laid_out(In<T> a, bool by_columns, std::vector<T>& storage,
   copy(a.conj_if(conjugated), twin);
   return twin.conj_if(conjugated);
 }
+
+/// `a` by columns: itself, or a copy that `write_back` returns to it.
+template <typename T>
+class ByColumns {
+ public:
+  explicit ByColumns(Matrix<T> a)
+      : original_(a), matrix(a.column_major() ? a : room_like(a, true, storage_)) {
+    if (!storage_.empty()) {
+      copy<T>(original_, matrix);
+    }
+  }
+
+  void write_back() const {
+    if (!storage_.empty()) {
+      copy<T>(matrix, original_);
+    }
+  }
+
+ private:
+  Matrix<T> original_;
+  std::vector<T> storage_;
+
+ public:
+  const Matrix<T> matrix;
+};
 
 }  // namespace hyla::host::fortran

@@ -1,13 +1,13 @@
 #include "host/lapack.hpp"
 
-#include <cmath>
-#include <memory>
 #include <vector>
 
 #include "host/blas.hpp"
+#include "host/condition.hpp"
 #include "host/copy.hpp"
 #include "host/entries.hpp"
 #include "host/fortran.hpp"
+#include "host/mixed.hpp"
 
 namespace hyla::host {
 
@@ -15,33 +15,6 @@ using calls::Routine;
 using fortran::call;
 using fortran::ld;
 using fortran::triangle;
-
-namespace {
-
-template <typename T>
-bool all_finite(Matrix<T> a) {
-  for (Index col = 0; col < a.cols; ++col) {
-    for (Index row = 0; row < a.rows; ++row) {
-      if (!std::isfinite(real_part(a(row, col))) || !std::isfinite(imaginary_part(a(row, col)))) {
-        return false;
-      }
-    }
-  }
-  return true;
-}
-
-/// Points a null `pointer` to new memory, which lives as long as the result.
-template <typename T>
-std::unique_ptr<T[]> supply(T*& pointer, Index size) {
-  std::unique_ptr<T[]> memory;
-  if (pointer == nullptr) {
-    memory = std::make_unique_for_overwrite<T[]>(size);
-    pointer = memory.get();
-  }
-  return memory;
-}
-
-}  // namespace
 
 template <typename T>
 Index potrf(Matrix<T> a) {
@@ -80,38 +53,28 @@ Index potri(Matrix<T> factor) {
 }
 
 template <typename T>
+Real<T> pocon(Matrix<const T> factor, Real<T> a_norm) {
+  // The conjugate of A has its condition.
+  return call_condition<T>(Routine::pocon, triangle(Uplo::lower, factor), factor, a_norm);
+}
+
+template <typename T>
 MixedResult posv_mixed(Uplo uplo, Matrix<T> a, In<T> b, Matrix<T> x, MixedWorkspace<T> work) {
   const Index n = a.rows;
   if (n == 0) {
     return {};
   }
   std::vector<T> b_storage;
-  std::vector<T> x_storage;
   const bool flips = is_stored_conjugated(Symmetry::hermitian, a);
   const Matrix<const T> sides = fortran::laid_out(b.conj_if(flips), true, b_storage);
-  const Matrix<T> solution = x.column_major() ? x : fortran::room_like(x, true, x_storage);
-  if (solution.data != x.data) {
-    copy<T>(x, solution);
-  }
-  if (b.cols == 0) {
-    work.wide = nullptr;  // A's norm takes n of them, whatever nrhs is
-  }
-  const auto wide = supply(work.wide, n * (b.cols + 1));
-  const auto narrow = supply(work.narrow, n * (n + b.cols));
-  fortran::Output iterations;
-  fortran::Output info;
-  const auto solve = [&](auto... rwork) {
+  const fortran::ByColumns out(x);
+  const Matrix<T> solution = out.matrix;
+  MixedResult result;
+  {
     const Conjugated flipped(flips, solution);
-    call<T>(Routine::posv_mixed, triangle(uplo, a), n, b.cols, a.data, ld(a), sides.data, ld(sides),
-            solution.data, ld(solution), work.wide, work.narrow, rwork..., &iterations, &info);
-  };
-  if constexpr (ComplexNumber<T>) {
-    const auto real = supply(work.real, n);
-    solve(work.real);
-  } else {
-    solve();
+    result = call_mixed(Routine::posv_mixed, n, b.cols, work, triangle(uplo, a), n, b.cols, a.data,
+                        ld(a), sides.data, ld(sides), solution.data, ld(solution));
   }
-  MixedResult result{info.get(), iterations.get()};
   if (result.iterations < 0) {
     result.info = with_nan_pivots<T>(result.info, a.diagonal());
   } else if (!all_finite(solution)) {
@@ -123,15 +86,14 @@ MixedResult posv_mixed(Uplo uplo, Matrix<T> a, In<T> b, Matrix<T> x, MixedWorksp
       potrs(lower_of(uplo, a), solution);
     }
   }
-  if (solution.data != x.data) {
-    copy<T>(solution, x);
-  }
+  out.write_back();
   return result;
 }
 
-#define HYLA_INSTANTIATE(T)              \
-  template Index potrf(Matrix<T>);       \
-  template void potrs(In<T>, Matrix<T>); \
+#define HYLA_INSTANTIATE(T)                         \
+  template Index potrf(Matrix<T>);                  \
+  template void potrs(In<T>, Matrix<T>);            \
+  template Real<T> pocon(Matrix<const T>, Real<T>); \
   template Index potri(Matrix<T>);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 

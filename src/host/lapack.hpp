@@ -40,6 +40,9 @@ void potrs(In<T> factor, Matrix<T> b);
 template <typename T>
 Index potri(Matrix<T> factor);
 
+template <typename T>
+Real<T> pocon(Matrix<const T> factor, Real<T> a_norm);
+
 /// LAPACK's `work`, `swork` and, for complex numbers, `rwork`: n·nrhs, n·(n + nrhs) and n entries.
 /// What is null is allocated.
 template <typename T>

@@ -15,18 +15,18 @@ constexpr int threads = 256;
 template <typename T>
 using Staged = Single<T>[tile][tile + 1];  // [column][row]
 
-/// A block rounds one tile of the triangle. The tile also stands for its mirror image, so it gives
-/// two pieces of `sums`, whose entry (i, t) is the part of row i's sum in the t-th tile column.
+/// A block rounds one tile. Entry (i, t) of `sums` is the part of row i's sum in the t-th tile
+/// column. A tile of a triangle also stands for its mirror image, and so gives two pieces of that.
 template <typename T>
 __global__ void __launch_bounds__(threads)
-    narrow_kernel(Matrix<const T> a, Matrix<Single<T>> narrow, Matrix<double> sums) {
+    narrow_kernel(Fill fill, Matrix<const T> a, Matrix<Single<T>> narrow, Matrix<double> sums) {
   const Index row = blockIdx.x % sums.cols * tile;
   const Index col = blockIdx.x / sums.cols * tile;
-  if (row < col) {
+  if (!covers(fill, row, col)) {
     return;
   }
   Staged<T>& staged = *ptx::shared_memory<Staged<T>>();
-  const bool diagonal = row == col;
+  const bool diagonal = fill == Fill::lower && row == col;
   const Matrix<const T> from = a.from(row, col);
   const Matrix<Single<T>> to = narrow.from(row, col);
   walk_tile<tile, tile, threads>(from, [&](int i, int j, bool exists) {
@@ -43,7 +43,7 @@ __global__ void __launch_bounds__(threads)
   const int line = static_cast<int>(threadIdx.x) % tile;
   const bool mirrored = threadIdx.x >= tile;
   const Index summed_row = (mirrored ? col : row) + line;
-  if (threadIdx.x < (diagonal ? tile : 2 * tile) && summed_row < a.rows) {
+  if (threadIdx.x < (diagonal || fill == Fill::full ? tile : 2 * tile) && summed_row < a.rows) {
     double sum = 0;
     for (int k = 0; k < tile; ++k) {
       sum += modulus(mirrored || (diagonal && k > line) ? staged[line][k] : staged[k][line]);
@@ -81,15 +81,15 @@ runtime::Launch thread_for_each(Index count) {
 }  // namespace
 
 template <typename T>
-void narrow_hermitian(runtime::Queue& queue, Matrix<const T> a, Matrix<Single<T>> narrow,
-                      double* row_sums) {
+void narrow(runtime::Queue& queue, Fill fill, Matrix<const T> a, Matrix<Single<T>> rounded,
+            double* row_sums) {
   const Index tiles = ceil_div(a.rows, tile);
   const runtime::Scratch scratch(queue, a.rows * tiles * sizeof(double));
   const Matrix<double> sums = column_major(scratch.as<double>(), a.rows, tiles, a.rows);
   const runtime::Launch shape{.grid = static_cast<unsigned>(tiles * tiles),
                               .block = threads,
                               .shared_bytes = sizeof(Staged<T>)};
-  runtime::launch<narrow_kernel<T>>(queue, shape, a, narrow, sums);
+  runtime::launch<narrow_kernel<T>>(queue, shape, fill, a, rounded, sums);
   runtime::launch<add_columns_kernel>(queue, thread_for_each(a.rows), Matrix<const double>(sums),
                                       row_sums);
 }
@@ -99,8 +99,8 @@ void add_correction(runtime::Queue& queue, In<Single<T>> correction, Matrix<T> x
   runtime::launch<add_correction_kernel<T>>(queue, thread_for_each(x.rows * x.cols), correction, x);
 }
 
-#define HYLA_INSTANTIATE(T)                                                                     \
-  template void narrow_hermitian(runtime::Queue&, Matrix<const T>, Matrix<Single<T>>, double*); \
+#define HYLA_INSTANTIATE(T)                                                                 \
+  template void narrow(runtime::Queue&, Fill, Matrix<const T>, Matrix<Single<T>>, double*); \
   template void add_correction(runtime::Queue&, In<Single<T>>, Matrix<T>);
 HYLA_FOR_EACH_WIDE(HYLA_INSTANTIATE)
 

@@ -6,11 +6,12 @@
 
 namespace hyla::kernels {
 
-/// Rounds the lower triangle of a Hermitian matrix into a column-major `narrow`, and sums the
-/// magnitudes in each whole row. An entry beyond float's range makes its row's sum infinite.
+/// Rounds a square matrix into a column-major `rounded`, and sums the magnitudes in each whole row.
+/// With Fill::lower it is Hermitian, and only that triangle is touched. An entry beyond float's
+/// range makes its row's sum infinite.
 template <typename T>
-void narrow_hermitian(runtime::Queue& queue, Matrix<const T> a, Matrix<Single<T>> narrow,
-                      double* row_sums);
+void narrow(runtime::Queue& queue, Fill fill, Matrix<const T> a, Matrix<Single<T>> rounded,
+            double* row_sums);
 
 /// X += correction
 template <typename T>

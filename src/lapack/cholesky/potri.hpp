@@ -7,10 +7,6 @@
 
 namespace hyla::lapack {
 
-/// Returns the 1-based position of the first zero on the diagonal, or 0. Blocks.
-template <typename T>
-Index first_zero_pivot(runtime::Queue& queue, Matrix<const T> factor);
-
 /// Queues the replacement of L by the lower triangle of (L Lᴴ)⁻¹, and returns 0; or, writing
 /// nothing, returns `first_zero_pivot`.
 template <typename T>

@@ -6,7 +6,9 @@
 #include "host/lapack.hpp"
 #include "lapack/cholesky/posv_mixed.hpp"
 #include "lapack/cholesky/potri.hpp"
+#include "lapack/common/condition.hpp"
 #include "offload/policy/dispatch.hpp"
+#include "offload/routines/whole_call.hpp"
 #include "offload/schedules/left_looking.hpp"
 #include "offload/schedules/tiles.hpp"
 #include "offload/schedules/whole.hpp"
@@ -47,18 +49,6 @@ Index factor_and_solve(Pipeline& pipeline, std::span<char> memory, LeftLooking<T
     TileSchedule<T>(pipeline, two_solves(b), memory).potrs(factor, b);
   }
   return 0;
-}
-
-template <typename T>
-void invert(Pipeline& pipeline, Matrix<T> factor) {
-  const std::size_t bytes = WholeSchedule::bytes_for(factor);
-  WholeSchedule whole(pipeline, pipeline.reserve(bytes, bytes));
-  const Matrix<T> device = whole.upload(factor, Fill::lower);
-  whole.compute([device](runtime::Gpu& gpu) { lapack::potri(gpu.queue, device); });
-  whole.land(device, factor, Fill::lower);
-  if (!whole.commit()) {
-    host::potri(factor);
-  }
 }
 
 template <typename T>
@@ -137,10 +127,32 @@ Index posv(Client& client, Uplo uplo, Matrix<T> a, Matrix<T> b, const PotrfOptio
 template <typename T>
 Index potri(Client& client, Matrix<T> factor) {
   const Index info = host::first_zero<T>(factor.diagonal());
-  dispatch(
+  dispatch_whole(
       client, request(Routine::potri, factor, factor.rows), info != 0 || factor.empty(),
-      [&](Pipeline& pipeline) { invert(pipeline, factor); }, [&] { host::potri(factor); });
+      WholeSchedule::bytes_for(factor),
+      [&](WholeSchedule& whole) {
+        const Matrix<T> device = whole.upload(factor, Fill::lower);
+        whole.compute([device](runtime::Gpu& gpu) { lapack::potri(gpu.queue, device); });
+        whole.land(device, factor, Fill::lower);
+      },
+      [&] { host::potri(factor); });
   return info;
+}
+
+template <typename T>
+Real<T> pocon(Client& client, Matrix<const T> factor, Real<T> a_norm) {
+  Real<T> result = 0;
+  dispatch_whole(
+      client, request(Routine::pocon, factor, factor.rows), factor.empty(),
+      WholeSchedule::bytes_for(factor),
+      [&](WholeSchedule& whole) {
+        whole.compute([&, l = whole.upload(factor, Fill::lower)](runtime::Gpu& gpu) {
+          result = lapack::reciprocal_condition<T>(gpu.queue, {l, Diag::non_unit, l.h()}, Norm::one,
+                                                   a_norm);
+        });
+      },
+      [&] { result = host::pocon(factor, a_norm); });
+  return result;
 }
 
 template <typename T>
@@ -158,6 +170,7 @@ MixedResult posv_mixed(Client& client, Uplo uplo, Matrix<T> a, In<T> b, Matrix<T
   template Index potrf(Client&, Matrix<T>, const PotrfOptions&);                 \
   template void potrs(Client&, In<T>, Matrix<T>);                                \
   template Index posv(Client&, Uplo, Matrix<T>, Matrix<T>, const PotrfOptions&); \
+  template Real<T> pocon(Client&, Matrix<const T>, Real<T>);                     \
   template Index potri(Client&, Matrix<T>);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 

@@ -21,6 +21,9 @@ Index posv(Client& client, Uplo uplo, Matrix<T> a, Matrix<T> b, const PotrfOptio
 template <typename T>
 Index potri(Client& client, Matrix<T> factor);
 
+template <typename T>
+Real<T> pocon(Client& client, Matrix<const T> factor, Real<T> a_norm);
+
 /// The CPU uses `work`, if it is given, in place of memory of its own.
 template <typename T>
 MixedResult posv_mixed(Client& client, Uplo uplo, Matrix<T> a, In<T> b, Matrix<T> x,

@@ -43,6 +43,12 @@ class WholeSchedule {
     return device;
   }
 
+  /// Fills a part of what `room_for(host)` gave. Computations listed before it do not wait for it.
+  template <typename T>
+  void upload_part(In<T> host, const Patch& part, Matrix<T> device) {
+    pipeline_.upload(host, part, part.of(device));
+  }
+
   void compute(std::function<void(runtime::Gpu&)> computation) {
     pipeline_.compute(std::move(computation));
   }
