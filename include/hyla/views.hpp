@@ -62,6 +62,9 @@ inline void check_room(Index size, Index rows, Index cols, Index ld) {
                            : " has a negative size, or an ld below its rows"));
 }
 
+// Apart, so that a view does not bring all of `detail` into argument-dependent lookup.
+namespace base {
+
 /// Only a read-only view of complex numbers can conjugate them. Any other has no room for the flag.
 template <typename T>
 class Conjugation {
@@ -85,6 +88,7 @@ class Conjugation<const std::complex<R>> {
   bool conjugated_ = false;
 };
 
+}  // namespace base
 }  // namespace detail
 
 template <typename View>
@@ -130,8 +134,8 @@ class VectorView {
 
 /// A column-major matrix whose columns are `ld` apart, or the transpose or adjoint of one.
 template <typename T, Memory M>
-class MatrixView : public detail::Conjugation<T> {
-  static constexpr bool can_conjugate = !std::is_empty_v<detail::Conjugation<T>>;
+class MatrixView : public detail::base::Conjugation<T> {
+  static constexpr bool can_conjugate = !std::is_empty_v<detail::base::Conjugation<T>>;
   using Entry = std::conditional_t<can_conjugate, std::remove_const_t<T>, T&>;
 
  public:

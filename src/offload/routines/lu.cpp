@@ -26,7 +26,8 @@ Matrix<Int> list_of(Int* values, Index size) {
 template <typename T>
 class Factoring {
  public:
-  Factoring(Matrix<T> a, int* pivots) : a_(a), pivots_(list_of(pivots, std::min(a.rows, a.cols))) {}
+  Factoring(Matrix<T> a, int* host_pivots)
+      : a_(a), pivots_(list_of(host_pivots, std::min(a.rows, a.cols))) {}
 
   [[nodiscard]] std::size_t bytes() const { return WholeSchedule::bytes_for(a_, pivots_, pivots_); }
 
