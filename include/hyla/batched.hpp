@@ -8,6 +8,27 @@
 #include <hyla/views.hpp>
 
 namespace hyla {
+namespace detail {
+
+template <typename T, Memory M>
+using Matrices = Batch<MatrixView<T, M>>;
+
+template <typename T, Memory M>
+HYLA_API void batched_posv(Context& ctx, Uplo uplo, Matrices<T, M> a, Matrices<T, M> b, int* info);
+template <typename T, Memory M>
+HYLA_API void batched_log_det(Context& ctx, Matrices<const T, M> factors, double* results);
+template <typename T, Memory M>
+HYLA_API void batched_getrf(Context& ctx, Matrices<T, M> a, int* pivots, int* info);
+template <typename T, Memory M>
+HYLA_API void batched_getrs(Context& ctx, Op op, Matrices<const T, M> lu, const int* pivots,
+                            Matrices<T, M> b);
+template <typename T, Memory M>
+HYLA_API void batched_gesv(Context& ctx, Matrices<T, M> a, int* pivots, Matrices<T, M> b,
+                           int* info);
+template <typename T, Memory M>
+HYLA_API void batched_inverse(Context& ctx, Matrices<const T, M> a, Matrices<T, M> out, int* info);
+
+}  // namespace detail
 
 template <typename T, Memory M>
 HYLA_API void gemm(Context& ctx, detail::Scalar<T> alpha, detail::MatricesIn<T, M> a,
@@ -36,6 +57,52 @@ HYLA_API void potrf(Context& ctx, Uplo uplo, Batch<MatrixView<T, M>> a, int* inf
 template <typename T, Memory M>
 HYLA_API void potrs(Context& ctx, Uplo uplo, detail::MatricesIn<T, M> factors,
                     Batch<MatrixView<T, M>> b);
+
+/// potrf, then potrs. The B of a member that fails is unchanged.
+template <typename T, Memory M>
+void posv(Context& ctx, Uplo uplo, Batch<MatrixView<T, M>> a, Batch<MatrixView<T, M>> b,
+          int* info) {
+  detail::require_supported<T>();
+  detail::batched_posv(ctx, uplo, a, b, info);
+}
+
+/// Writes ln det A for each member, given the Cholesky factors, of either triangle.
+template <typename T, Memory M>
+void log_det(Context& ctx, Batch<MatrixView<T, M>> factors, double* results) {
+  detail::require_supported<std::remove_const_t<T>>();
+  detail::batched_log_det<std::remove_const_t<T>, M>(ctx, factors, results);
+}
+
+/// Writes min(m, n) pivots for each matrix, straight after those of the one before, and one `info`.
+template <typename T, Memory M>
+void getrf(Context& ctx, Batch<MatrixView<T, M>> a, int* pivots, int* info) {
+  detail::require_supported<T>();
+  detail::batched_getrf(ctx, a, pivots, info);
+}
+
+/// Each member has pivots of its own, even if the factors are shared.
+template <typename T, Memory M>
+void getrs(Context& ctx, Op op, detail::MatricesIn<T, M> lu, const int* pivots,
+           Batch<MatrixView<T, M>> b) {
+  detail::require_supported<T>();
+  detail::batched_getrs<T, M>(ctx, op, lu, pivots, b);
+}
+
+/// getrf, then getrs. The B of a singular member is unchanged.
+template <typename T, Memory M>
+void gesv(Context& ctx, Batch<MatrixView<T, M>> a, int* pivots, Batch<MatrixView<T, M>> b,
+          int* info) {
+  detail::require_supported<T>();
+  detail::batched_gesv(ctx, a, pivots, b, info);
+}
+
+/// Writes each A⁻¹ to `out`, which may be A itself, and the `info` of A's LU factorization. The
+/// inverse of a singular member is all NaN.
+template <typename T, Memory M>
+void inverse(Context& ctx, detail::MatricesIn<T, M> a, Batch<MatrixView<T, M>> out, int* info) {
+  detail::require_supported<T>();
+  detail::batched_inverse<T, M>(ctx, a, out, info);
+}
 
 /// Writes the number of non-zero entries of `info[0..count)` to `*failed_count`, and their 0-based
 /// positions to `failed`, which needs room for `count`. The order of the positions is unspecified.

@@ -2,6 +2,7 @@
 // No operand is empty, and the steps of an operand with a single row or column are arbitrary.
 #pragma once
 
+#include <limits>
 #include <type_traits>
 
 #include "core/matrix.hpp"
@@ -43,5 +44,30 @@ void solve(runtime::Queue& queue, Uplo uplo, Divide by, T alpha, In<T> a, Matrix
 /// The block at offset 0 sets each info; a later one records a failure only if it is the first.
 template <typename T>
 void potrf(runtime::Queue& queue, Matrix<T> a, int* info, int offset);
+
+/// Whether getrf takes members of A's shape.
+template <typename T>
+bool fits_getrf(const runtime::Device& device, Matrix<T> a);
+
+/// Writes LAPACK's pivots, one member's after another's, and each info.
+template <typename T>
+void getrf(runtime::Queue& queue, Matrix<T> a, int* pivots, int* info);
+
+constexpr int largest_inverse = 32;
+
+/// What fills the inverse of a singular matrix: NaN in every part.
+template <typename T>
+HYLA_ANYWHERE constexpr T no_inverse() {
+  constexpr Real<T> nan = std::numeric_limits<Real<T>>::quiet_NaN();
+  if constexpr (ComplexNumber<T>) {
+    return {nan, nan};
+  } else {
+    return nan;
+  }
+}
+
+/// Writes each inverse, which may replace A, and the info of A's factorization.
+template <typename T>
+void inverse(runtime::Queue& queue, In<T> a, Matrix<T> out, int* info);
 
 }  // namespace hyla::kernels::small

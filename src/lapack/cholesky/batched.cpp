@@ -3,9 +3,11 @@
 #include "blas/batched.hpp"
 #include "blas/partition.hpp"
 #include "kernels/blocks/potrf_failure.hpp"
+#include "kernels/small/members.hpp"
 #include "kernels/small/small.hpp"
 #include "lapack/cholesky/potrf.hpp"
 #include "lapack/cholesky/potrs.hpp"
+#include "lapack/common/batch_scratch.hpp"
 #include "runtime/memory.hpp"
 
 namespace hyla::lapack::batched {
@@ -56,9 +58,22 @@ void potrs(runtime::Queue& queue, In<T> factor, Matrix<T> b) {
   }
 }
 
-#define HYLA_INSTANTIATE(T)                              \
-  template void potrf(runtime::Queue&, Matrix<T>, int*); \
-  template void potrs(runtime::Queue&, In<T>, Matrix<T>);
+template <typename T>
+void posv(runtime::Queue& queue, Uplo uplo, Matrix<T> a, Matrix<T> b, int* device_info) {
+  potrf(queue, as_lower(uplo, a), device_info);
+  solve_unless_failed(queue, device_info, b, [&] { potrs(queue, lower_of(uplo, a), b); });
+}
+
+template <typename T>
+void log_det(runtime::Queue& queue, Matrix<const T> factors, double* device_results) {
+  small::log_det(queue, factors.diagonal(), device_results);
+}
+
+#define HYLA_INSTANTIATE(T)                                              \
+  template void potrf(runtime::Queue&, Matrix<T>, int*);                 \
+  template void potrs(runtime::Queue&, In<T>, Matrix<T>);                \
+  template void posv(runtime::Queue&, Uplo, Matrix<T>, Matrix<T>, int*); \
+  template void log_det(runtime::Queue&, Matrix<const T>, double*);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 
 }  // namespace hyla::lapack::batched

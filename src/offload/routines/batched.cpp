@@ -1,16 +1,22 @@
 // Large members go one by one through the routines for single matrices, and small ones in groups.
 #include "offload/routines/batched.hpp"
 
+#include <algorithm>
 #include <functional>
+#include <vector>
 
 #include "blas/batched.hpp"
 #include "blas/level2.hpp"
 #include "host/blas.hpp"
+#include "host/copy.hpp"
 #include "host/lapack.hpp"
+#include "host/lu.hpp"
 #include "lapack/cholesky/batched.hpp"
+#include "lapack/lu/batched.hpp"
 #include "offload/policy/dispatch.hpp"
 #include "offload/routines/cholesky.hpp"
 #include "offload/routines/level3.hpp"
+#include "offload/routines/lu.hpp"
 #include "offload/schedules/groups.hpp"
 
 namespace hyla::offload::batched {
@@ -45,14 +51,47 @@ void run(Client& client, const Job<T>& job) {
     each_from(0, job.large_member);
     return;
   }
-  const Index depth = job.routine == Routine::potrf ? all.out.cols : all.a.cols;
+  const bool factors = all.info.data != nullptr;
+  const Index depth = factors ? std::min(all.out.rows, all.out.cols) : all.a.cols;
+  const Matrix<T> logged = all.sides.rows > 0 ? all.sides : all.out;
   dispatch(
-      client, request(job.routine, all.out, depth), job.trivial || depth == 0 || all.out.empty(),
+      client, request(job.routine, logged, depth), job.trivial || depth == 0 || all.out.empty(),
       [&](Pipeline& pipeline) {
         each_from(run_groups(pipeline, all, job.fill, job.reads_output, job.group_on_gpu),
                   job.member_on_cpu);
       },
       [&] { each_from(0, job.member_on_cpu); });
+}
+
+/// Makes a job's function for one member out of one that returns the member's info.
+template <typename Work>
+auto with_info(Work work) {
+  return [work](const auto& x) { *x.info.data = static_cast<int>(work(x)); };
+}
+
+/// Inverts one member, given a `getrf` and a `getri`.
+template <typename T, typename Getrf, typename Getri>
+Index invert(In<T> a, Matrix<T> out, Getrf getrf, Getri getri) {
+  const auto each_entry = [&](auto change) {
+    for (Index col = 0; col < out.cols; ++col) {
+      for (Index row = 0; row < out.rows; ++row) {
+        out(row, col) = change(out(row, col));
+      }
+    }
+  };
+  if (a.data != out.data) {
+    host::copy(a, out);
+  } else if (a.conjugated) {
+    each_entry([](T entry) { return conj(entry); });
+  }
+  std::vector<int> pivots(out.rows);
+  const Index info = getrf(out, pivots.data());
+  if (info == 0) {
+    getri(out, pivots.data());
+  } else {
+    each_entry([](T) { return kernels::small::no_inverse<T>(); });
+  }
+  return info;
 }
 
 }  // namespace
@@ -62,7 +101,7 @@ void gemm(Client& client, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c) {
   using X = const Operands<T>&;
   run<T>(client,
          {.routine = Routine::gemm,
-          .operands = {a, b, c},
+          .operands = {.a = a, .b = b, .out = c},
           .reads_output = beta != 0,
           .trivial = alpha == 0,
           .group_on_gpu = [&](Queue& queue,
@@ -79,7 +118,7 @@ void gemv(Client& client, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y) 
     blas::batched::gemv(queue, alpha, v.a, v.b.column(0), beta, v.out.column(0));
   };
   run<T>(client, {.routine = Routine::gemv,
-                  .operands = {a, as_column(x), as_column(y)},
+                  .operands = {.a = a, .b = as_column(x), .out = as_column(y)},
                   .reads_output = beta != 0,
                   .trivial = alpha == 0,
                   .group_on_gpu = on_gpu,
@@ -121,13 +160,13 @@ void trsm(Client& client, Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<T> b) {
 template <typename T>
 void potrf(Client& client, Matrix<T> a, int* info) {
   using X = const Operands<T>&;
-  run<T>(client,
-         {.routine = Routine::potrf,
-          .operands = {.out = a, .info = info},
-          .fill = Fill::lower,
-          .group_on_gpu = [](Queue& queue, X x) { lapack::batched::potrf(queue, x.out, x.info); },
-          .member_on_cpu = [](X x) { *x.info = static_cast<int>(host::potrf(x.out)); },
-          .large_member = [&](X x) { *x.info = static_cast<int>(offload::potrf(client, x.out)); }});
+  run<T>(client, {.routine = Routine::potrf,
+                  .operands = {.out = a, .info = lists(info, 1, a.count)},
+                  .fill = Fill::lower,
+                  .group_on_gpu = [](Queue& queue,
+                                     X x) { lapack::batched::potrf(queue, x.out, x.info.data); },
+                  .member_on_cpu = with_info([](X x) { return host::potrf(x.out); }),
+                  .large_member = with_info([&](X x) { return offload::potrf(client, x.out); })});
 }
 
 template <typename T>
@@ -141,6 +180,96 @@ void potrs(Client& client, In<T> factor, Matrix<T> b) {
           .large_member = [&](X x) { offload::potrs(client, x.a, x.out); }});
 }
 
+template <typename T>
+void posv(Client& client, Uplo uplo, Matrix<T> a, Matrix<T> b, int* info) {
+  using X = const Operands<T>&;
+  const auto on_gpu = [&](Queue& queue, X x) {
+    lapack::batched::posv(queue, uplo, x.out, x.sides, x.info.data);
+  };
+  const auto on_cpu = [&](X x) {
+    const Index failed = host::potrf(as_lower(uplo, x.out));
+    if (failed == 0) {
+      host::potrs(lower_of(uplo, x.out), x.sides);
+    }
+    return failed;
+  };
+  run<T>(client, {.routine = Routine::posv,
+                  .operands = {.out = a, .sides = b, .info = lists(info, 1, a.count)},
+                  .fill = fill_of(uplo),
+                  .group_on_gpu = on_gpu,
+                  .member_on_cpu = with_info(on_cpu),
+                  .large_member =
+                      with_info([&](X x) { return offload::posv(client, uplo, x.out, x.sides); })});
+}
+
+template <typename T>
+void getrf(Client& client, Matrix<T> a, int* pivots, int* info) {
+  using X = const Operands<T>&;
+  const auto on_gpu = [](Queue& queue, X x) {
+    lapack::batched::getrf(queue, x.out, x.pivots.data, x.info.data);
+  };
+  run<T>(client, {.routine = Routine::getrf,
+                  .operands = {.out = a,
+                               .pivots = lists(pivots, std::min(a.rows, a.cols), a.count),
+                               .info = lists(info, 1, a.count)},
+                  .group_on_gpu = on_gpu,
+                  .member_on_cpu = with_info([](X x) { return host::getrf(x.out, x.pivots.data); }),
+                  .large_member = with_info(
+                      [&](X x) { return offload::getrf(client, x.out, x.pivots.data); })});
+}
+
+template <typename T>
+void getrs(Client& client, Op op, In<T> lu, const int* pivots, Matrix<T> b) {
+  using X = const Operands<T>&;
+  const auto on_gpu = [&](Queue& queue, X x) {
+    lapack::batched::getrs(queue, op, x.a, x.given_pivots.data, x.out);
+  };
+  run<T>(client, {.routine = Routine::getrs,
+                  .operands = {.a = lu, .given_pivots = lists(pivots, b.rows, b.count), .out = b},
+                  .group_on_gpu = on_gpu,
+                  .member_on_cpu = [&](X x) { host::getrs(op, x.a, x.given_pivots.data, x.out); },
+                  .large_member =
+                      [&](X x) { offload::getrs(client, op, x.a, x.given_pivots.data, x.out); }});
+}
+
+template <typename T>
+void gesv(Client& client, Matrix<T> a, int* pivots, Matrix<T> b, int* info) {
+  using X = const Operands<T>&;
+  const auto on_gpu = [](Queue& queue, X x) {
+    lapack::batched::gesv(queue, x.out, x.pivots.data, x.sides, x.info.data);
+  };
+  const auto on_cpu = [](X x) { return host::gesv(x.out, x.pivots.data, x.sides); };
+  const auto alone = [&](X x) { return offload::gesv(client, x.out, x.pivots.data, x.sides); };
+  run<T>(client, {.routine = Routine::gesv,
+                  .operands = {.out = a,
+                               .sides = b,
+                               .pivots = lists(pivots, a.rows, a.count),
+                               .info = lists(info, 1, a.count)},
+                  .group_on_gpu = on_gpu,
+                  .member_on_cpu = with_info(on_cpu),
+                  .large_member = with_info(alone)});
+}
+
+template <typename T>
+void inverse(Client& client, In<T> a, Matrix<T> out, int* info) {
+  using X = const Operands<T>&;
+  const auto on_gpu = [](Queue& queue, X x) {
+    lapack::batched::inverse(queue, x.a, x.out, x.info.data);
+  };
+  const auto on_cpu = [](X x) { return invert(x.a, x.out, host::getrf<T>, host::getri<T>); };
+  const auto alone = [&](X x) {
+    return invert(
+        x.a, x.out, [&](Matrix<T> lu, int* pivots) { return offload::getrf(client, lu, pivots); },
+        [&](Matrix<T> lu, const int* pivots) { return offload::getri(client, lu, pivots); });
+  };
+  run<T>(client, {.routine = Routine::getri,
+                  .operands = {.a = a, .out = out, .info = lists(info, 1, out.count)},
+                  .reads_output = false,
+                  .group_on_gpu = on_gpu,
+                  .member_on_cpu = with_info(on_cpu),
+                  .large_member = with_info(alone)});
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define HYLA_INSTANTIATE(T)                                            \
   template void gemm(Client&, T, In<T>, In<T>, T, Matrix<T>);          \
@@ -148,7 +277,12 @@ void potrs(Client& client, In<T> factor, Matrix<T> b) {
   template void syrk(Client&, Symmetry, Uplo, T, In<T>, T, Matrix<T>); \
   template void trsm(Client&, Uplo, Diag, T, In<T>, Matrix<T>);        \
   template void potrf(Client&, Matrix<T>, int*);                       \
-  template void potrs(Client&, In<T>, Matrix<T>);
+  template void potrs(Client&, In<T>, Matrix<T>);                      \
+  template void posv(Client&, Uplo, Matrix<T>, Matrix<T>, int*);       \
+  template void getrf(Client&, Matrix<T>, int*, int*);                 \
+  template void getrs(Client&, Op, In<T>, const int*, Matrix<T>);      \
+  template void gesv(Client&, Matrix<T>, int*, Matrix<T>, int*);       \
+  template void inverse(Client&, In<T>, Matrix<T>, int*);
 // NOLINTEND(bugprone-macro-parentheses)
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 

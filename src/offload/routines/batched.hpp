@@ -24,4 +24,19 @@ void potrf(Client& client, Matrix<T> a, int* info);
 template <typename T>
 void potrs(Client& client, In<T> factor, Matrix<T> b);
 
+template <typename T>
+void posv(Client& client, Uplo uplo, Matrix<T> a, Matrix<T> b, int* info);
+
+template <typename T>
+void getrf(Client& client, Matrix<T> a, int* pivots, int* info);
+
+template <typename T>
+void getrs(Client& client, Op op, In<T> lu, const int* pivots, Matrix<T> b);
+
+template <typename T>
+void gesv(Client& client, Matrix<T> a, int* pivots, Matrix<T> b, int* info);
+
+template <typename T>
+void inverse(Client& client, In<T> a, Matrix<T> out, int* info);
+
 }  // namespace hyla::offload::batched

@@ -77,7 +77,7 @@ class GroupBuffer {
     return on_device(from);
   }
 
-  void land(WholeSchedule& whole, Matrix<T> to, Fill fill) {
+  void land(WholeSchedule& whole, Matrix<T> to, Fill fill = Fill::full) {
     if (!to.empty()) {
       const Matrix<T> staged = packed(host_.get(), to);
       whole.land_in<T>(flat(on_device(to)), flat(staged), Fill::full,
@@ -90,11 +90,6 @@ class GroupBuffer {
   std::unique_ptr<T[]> host_;
 };
 
-template <typename T>
-Matrix<int> infos(const Operands<T>& operands) {
-  return {operands.info, operands.info != nullptr ? 1 : 0, 1, 1, 1, 1, operands.out.count};
-}
-
 }  // namespace
 
 template <typename T>
@@ -102,14 +97,18 @@ Index run_groups(Pipeline& pipeline, const Operands<T>& all, Fill fill, bool rea
                  const GroupWork<T>& on_gpu) {
   const Index count = all.out.count;
   const Index bytes = all.member_bytes();
-  constexpr Index slack = 4 * GroupBuffer<T>::alignment;
+  constexpr Index buffers = 7;
+  constexpr Index slack = buffers * GroupBuffer<T>::alignment;
   std::span<char> memory =
       pipeline.reserve(std::min(count * bytes, group_bytes) + slack, bytes + slack);
   const Index group = std::min(count, (std::min(std::ssize(memory) - slack, group_bytes)) / bytes);
   GroupBuffer<T> a(memory, all.a, group);
   GroupBuffer<T> b(memory, all.b, group);
+  GroupBuffer<int> given_pivots(memory, all.given_pivots, group);
   GroupBuffer<T> out(memory, all.out, group);
-  GroupBuffer<int> info(memory, infos(all), group);
+  GroupBuffer<T> sides(memory, all.sides, group);
+  GroupBuffer<int> pivots(memory, all.pivots, group);
+  GroupBuffer<int> info(memory, all.info, group);
 
   for (Index first = 0; first < count; first += group) {
     const Operands<T> part = all.part(first, std::min(group, count - first));
@@ -117,11 +116,16 @@ Index run_groups(Pipeline& pipeline, const Operands<T>& all, Fill fill, bool rea
     const Operands<T> on_device{
         a.upload(pipeline, part.a).conj_if(all.a.conjugated),
         b.upload(pipeline, part.b).conj_if(all.b.conjugated),
+        given_pivots.upload(pipeline, part.given_pivots),
         reads_output ? out.upload(pipeline, part.out) : out.on_device(part.out),
-        info.on_device(infos(part)).data};
+        sides.upload(pipeline, part.sides),
+        pivots.on_device(part.pivots),
+        info.on_device(part.info)};
     whole.compute([&on_gpu, on_device](runtime::Gpu& gpu) { on_gpu(gpu.queue, on_device); });
     out.land(whole, part.out, fill);
-    info.land(whole, infos(part), Fill::full);
+    sides.land(whole, part.sides);
+    pivots.land(whole, part.pivots);
+    info.land(whole, part.info);
     if (!whole.commit()) {
       return first;
     }

@@ -16,29 +16,39 @@ Matrix<T> members(Matrix<T> a, Index first, Index count) {
   return a;
 }
 
-/// Inputs that a routine does not have are empty.
+/// `count` lists of `size` numbers, one straight after another.
+template <typename Int>
+Matrix<Int> lists(Int* first, Index size, Index count) {
+  return {first, size, 1, 1, size, size, count};
+}
+
+/// Those that a routine does not have are empty.
 template <typename T>
 struct Operands {
   Matrix<const T> a = {};
   Matrix<const T> b = {};
+  Matrix<const int> given_pivots = {};
   Matrix<T> out;
-  int* info = nullptr;
+  /// A solver's right-hand sides, which are read and written beside the factors in `out`.
+  Matrix<T> sides = {};
+  Matrix<int> pivots = {};
+  Matrix<int> info = {};
 
   [[nodiscard]] Operands part(Index first, Index count = 1) const {
-    return {members(a, first, count), members(b, first, count), members(out, first, count),
-            info != nullptr ? info + first : nullptr};
+    const auto of = [&](auto operand) { return members(operand, first, count); };
+    return {of(a), of(b), of(given_pivots), of(out), of(sides), of(pivots), of(info)};
   }
   [[nodiscard]] Index member_bytes() const {
-    const Index entries = a.rows * a.cols + b.rows * b.cols + out.rows * out.cols;
-    return entries * Index{sizeof(T)} + Index{sizeof(int)};
+    const auto of = [](auto x) { return x.rows * x.cols * Index{sizeof *x.data}; };
+    return of(a) + of(b) + of(given_pivots) + of(out) + of(sides) + of(pivots) + of(info);
   }
 };
 
 template <typename T>
 using GroupWork = std::function<void(runtime::Queue&, const Operands<T>&)>;
 
-/// Delivers the `fill` part of each output. Returns how many members it has finished, which is all
-/// unless the GPU fails.
+/// Delivers the `fill` part of each `out`, and the other outputs whole. Returns how many members it
+/// has finished, which is all unless the GPU fails.
 template <typename T>
 Index run_groups(Pipeline& pipeline, const Operands<T>& all, Fill fill, bool reads_output,
                  const GroupWork<T>& on_gpu);

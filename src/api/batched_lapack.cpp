@@ -1,0 +1,123 @@
+// The entry points for batches of LU factorizations and solvers.
+#include <hyla/batched.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+#include "api/problems.hpp"
+#include "lapack/cholesky/batched.hpp"
+#include "lapack/lu/batched.hpp"
+#include "offload/routines/batched.hpp"
+
+namespace hyla::detail {
+
+using api::Call;
+using api::Client;
+using api::Gpu;
+using calls::Routine;
+
+template <typename T, Memory M>
+void batched_getrf(Context& ctx, Matrices<T, M> a_views, int* pivots, int* info) {
+  Call call(ctx, "getrf");
+  const auto a = call.matrix("A", a_views);
+  const Index steps = std::min(a.rows, a.cols);
+  call.array("pivots", pivots, steps * a.count, M);
+  call.array("info", info, a.count, M);
+  call.not_in_place();
+  call.log_as(Routine::getrf, a, steps);
+  call.run<M>([&](Gpu& gpu) { lapack::batched::getrf(gpu.queue, a, pivots, info); },
+              [&](Client& client) { offload::batched::getrf(client, a, pivots, info); });
+}
+
+template <typename T, Memory M>
+void batched_getrs(Context& ctx, Op op, Matrices<const T, M> lu_views, const int* pivots,
+                   Matrices<T, M> b_views) {
+  Call call(ctx, "getrs");
+  call.enums(op);
+  const auto lu = call.square("LU", lu_views);
+  const auto b = call.matrix("B", b_views);
+  call.fit(b.rows == lu.rows, "B must have the rows of LU");
+  call.array("pivots", pivots, b.rows * b.count, M);
+  call.not_in_place();
+  call.log_as(Routine::getrs, b, b.rows);
+  call.run<M>([&](Gpu& gpu) { lapack::batched::getrs(gpu.queue, op, lu, pivots, b); },
+              [&](Client& client) { offload::batched::getrs(client, op, lu, pivots, b); });
+}
+
+template <typename T, Memory M>
+void batched_gesv(Context& ctx, Matrices<T, M> a_views, int* pivots, Matrices<T, M> b_views,
+                  int* info) {
+  Call call(ctx, "gesv");
+  const auto a = call.square("A", a_views);
+  const auto b = call.matrix("B", b_views);
+  call.fit(b.rows == a.rows, "B must have the rows of A");
+  call.array("pivots", pivots, a.rows * a.count, M);
+  call.array("info", info, a.count, M);
+  call.not_in_place();
+  call.log_as(Routine::gesv, b, a.rows);
+  call.run<M>([&](Gpu& gpu) { lapack::batched::gesv(gpu.queue, a, pivots, b, info); },
+              [&](Client& client) { offload::batched::gesv(client, a, pivots, b, info); });
+}
+
+template <typename T, Memory M>
+void batched_inverse(Context& ctx, Matrices<const T, M> a_views, Matrices<T, M> out_views,
+                     int* info) {
+  Call call(ctx, "inverse");
+  const auto a = call.square("A", a_views);
+  const auto out = call.matrix("the inverse", out_views);
+  call.fit(out.rows == a.rows && out.cols == a.cols, "the inverse must have the shape of A");
+  call.array("info", info, a.count, M);
+  if (a.data != out.data || a.row_step != out.row_step || a.col_step != out.col_step ||
+      a.stride != out.stride) {
+    call.not_in_place();
+  }
+  call.log_as(Routine::getri, out, a.rows);
+  call.run<M>([&](Gpu& gpu) { lapack::batched::inverse(gpu.queue, a, out, info); },
+              [&](Client& client) { offload::batched::inverse(client, a, out, info); });
+}
+
+template <typename T, Memory M>
+void batched_posv(Context& ctx, Uplo uplo, Matrices<T, M> a_views, Matrices<T, M> b_views,
+                  int* info) {
+  Call call(ctx, "posv");
+  const auto a = call.triangle("A", uplo, a_views);
+  const auto b = call.matrix("B", b_views);
+  call.fit(b.rows == a.rows, "B must have the rows of A");
+  call.array("info", info, a.count, M);
+  call.not_in_place();
+  call.log_as(Routine::posv, b, a.rows);
+  call.run<M>([&](Gpu& gpu) { lapack::batched::posv(gpu.queue, uplo, a, b, info); },
+              [&](Client& client) { offload::batched::posv(client, uplo, a, b, info); });
+}
+
+template <typename T, Memory M>
+void batched_log_det(Context& ctx, Matrices<const T, M> factor_views, double* results) {
+  Call call(ctx, "log_det");
+  const auto factors = call.square("the factor", factor_views);
+  call.array("results", results, factors.count, M);
+  call.not_in_place();
+  const auto on_host = [&](Client&) {
+    for (Index index = 0; index < factors.count; ++index) {
+      double sum = 0;
+      for (Index i = 0; i < factors.rows; ++i) {
+        sum += std::log(double{real_part(factors.member(index)(i, i))});
+      }
+      results[index] = 2 * sum;
+    }
+  };
+  call.run<M>([&](Gpu& gpu) { lapack::batched::log_det(gpu.queue, factors, results); }, on_host);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+#define HYLA_INSTANTIATE(T, M)                                                                 \
+  template void batched_getrf(Context&, Matrices<T, M>, int*, int*);                           \
+  template void batched_getrs(Context&, Op, Matrices<const T, M>, const int*, Matrices<T, M>); \
+  template void batched_gesv(Context&, Matrices<T, M>, int*, Matrices<T, M>, int*);            \
+  template void batched_inverse(Context&, Matrices<const T, M>, Matrices<T, M>, int*);         \
+  template void batched_posv(Context&, Uplo, Matrices<T, M>, Matrices<T, M>, int*);            \
+  template void batched_log_det(Context&, Matrices<const T, M>, double*);
+// NOLINTEND(bugprone-macro-parentheses)
+HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE, Memory::host)
+HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE, Memory::device)
+
+}  // namespace hyla::detail
