@@ -12,15 +12,11 @@ namespace hyla::kernels::small {
 namespace {
 
 constexpr int most_block_threads = 256;
+constexpr int most_lane_rows = 4;
 constexpr int cols_in_flight = 4;
 
 template <typename T>
 constexpr int panel = sizeof(T) <= 8 ? 8 : 4;
-
-template <typename T>
-using ShortPanel = TeamRows<T, warp_size, 1, panel<T>>;
-template <typename T>
-using TallPanel = TeamRows<T, warp_size, 4, panel<T>>;
 
 template <typename T>
 struct Factorization {
@@ -64,13 +60,6 @@ __global__ void __launch_bounds__(team_threads<Team>) team_kernel(Factorization<
     f.info[run.first + member] = info;
   }
   f.store(run);
-}
-
-template <typename Panel, typename T>
-__device__ int factor_panel(Staged<T> a, int rows, int width, int* pivots) {
-  Panel team(a, rows, width, Panel::width - width);
-  __syncwarp();
-  return team.factor(a, width, width, pivots);
 }
 
 /// Makes a panel's exchanges in one column, and divides the column's top by the panel's unit
@@ -137,8 +126,8 @@ __device__ void update(T* a, int ld, int rows, int cols) {
   }
 }
 
-template <typename T>
-__global__ void __launch_bounds__(most_block_threads, 2)
+template <typename T, int LaneRows>
+__global__ void __launch_bounds__(most_block_threads, LaneRows == 1 ? 3 : 2)
     block_kernel(Factorization<T> f, Runs runs) {
   const Run run = runs.begin();
   f.a.start_load(run);
@@ -156,9 +145,9 @@ __global__ void __launch_bounds__(most_block_threads, 2)
     const int width = min(panel<T>, f.steps - first);
     int* const pivots = f.staged_pivots() + first;
     if (first_warp) {
-      const int zero = rows <= ShortPanel<T>::height
-                           ? factor_panel<ShortPanel<T>>(corner, rows, width, pivots)
-                           : factor_panel<TallPanel<T>>(corner, rows, width, pivots);
+      TeamRows<T, warp_size, LaneRows, panel<T>> team(corner, rows, width, panel<T> - width);
+      __syncwarp();
+      const int zero = team.factor(corner, width, width, pivots);
       info = info == 0 && zero != 0 ? first + zero : info;
     }
     __syncthreads();
@@ -205,13 +194,13 @@ Index padded_size(Index rows, Index cols) {
   return (rows | 1) * round_up(cols, cols_in_flight);
 }
 
-template <typename T>
+template <typename T, int LaneRows>
 void launch_blocks(runtime::Queue& queue, Matrix<T> a, int* pivots, int* info) {
   const auto size = static_cast<int>(padded_size(a.rows, a.cols));
   const auto stage = Stage<T>::by_columns(a, Fill::full, static_cast<int>(a.rows | 1), size);
   constexpr int warp_entries = 1536;
   const int threads = std::min(ceil_div(size, warp_entries) * warp_size, most_block_threads);
-  launch<block_kernel<T>>(queue, stage, a, pivots, info, Runs{a.count, 1}, threads);
+  launch<block_kernel<T, LaneRows>>(queue, stage, a, pivots, info, Runs{a.count, 1}, threads);
 }
 
 }  // namespace
@@ -220,17 +209,18 @@ template <typename T>
 bool fits_getrf(const runtime::Device& device, Matrix<T> a) {
   constexpr Index most_cols = 1024;
   constexpr Index pivots_and_skew = 1024;
-  return a.rows <= TallPanel<T>::height && a.cols <= most_cols &&
+  return a.rows <= most_lane_rows * warp_size && a.cols <= most_cols &&
          padded_size(a.rows, a.cols) * sizeof(T) + pivots_and_skew <= device.shared_per_block;
 }
 
 template <typename T>
 void getrf(runtime::Queue& queue, Matrix<T> a, int* pivots, int* info) {
   const Index side = std::max(a.rows, a.cols);
-  const auto chosen = side <= 4    ? launch_teams<T, 4>
-                      : side <= 8  ? launch_teams<T, 8>
-                      : side <= 16 ? launch_teams<T, 16>
-                                   : launch_blocks<T>;
+  const auto chosen = side <= 4             ? launch_teams<T, 4>
+                      : side <= 8           ? launch_teams<T, 8>
+                      : side <= 16          ? launch_teams<T, 16>
+                      : a.rows <= warp_size ? launch_blocks<T, 1>
+                                            : launch_blocks<T, most_lane_rows>;
   chosen(queue, a, pivots, info);
 }
 
