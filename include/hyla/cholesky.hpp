@@ -85,9 +85,19 @@ HYLA_API Result potri(Context& ctx, Uplo uplo, MatrixView<T, M> factor);
 namespace detail {
 
 template <typename T, Memory M>
+HYLA_API Real<T> pocon(Context& ctx, Uplo uplo, MatrixView<const T, M> factor, Real<T> a_norm);
+
+template <typename T, Memory M>
 HYLA_API double log_det(Context& ctx, MatrixView<const T, M> factor);
 
 }  // namespace detail
+
+/// An estimate of 1 / (‖A‖₁ ‖A⁻¹‖₁), given the factor from potrf and ‖A‖₁.
+template <typename T, Memory M>
+[[nodiscard]] Real<T> pocon(Context& ctx, Uplo uplo, MatrixView<T, M> factor, Real<T> a_norm) {
+  detail::require_supported<std::remove_const_t<T>>();
+  return detail::pocon<std::remove_const_t<T>, M>(ctx, uplo, factor, a_norm);
+}
 
 /// ln det A, given the factor from potrf; summed in double.
 template <typename T, Memory M>

@@ -1,5 +1,7 @@
 #include "api/call.hpp"
 
+#include <limits>
+
 #include "api/state.hpp"
 #include "offload/policy/obstacles.hpp"
 #include "runtime/device.hpp"
@@ -78,6 +80,33 @@ void Call::not_in_place(bool reads_inputs) const {
   }
 }
 
+void Call::pivots(int* data, Index order, Index rows, Memory memory) {
+  if (order > 0 && rows > std::numeric_limits<int>::max()) {
+    refuse_shapes("the rows must be few enough for a pivot, which is an int, to name");
+  }
+  array("pivots", data, order, memory);
+}
+
+void Call::pivots(const int* data, Index order, Memory memory) {
+  array("pivots", data, order, memory);
+  if (memory == Memory::device) {
+    return;
+  }
+  admit_host();
+  for (Index i = 0; i < order; ++i) {
+    if (data[i] < 1 || data[i] > order) {
+      refuse("pivots[" + std::to_string(i) + "] is " + std::to_string(data[i]) +
+             ", but must name a row from 1 to " + std::to_string(order));
+    }
+  }
+}
+
+void Call::norm(double value) const {
+  if (value < 0) {
+    refuse("the norm of A is " + std::to_string(value) + ", but cannot be negative");
+  }
+}
+
 void Call::check_enum(Uplo value) const {
   check_range(*this, "Uplo", value, Uplo::upper);
 }
@@ -88,6 +117,14 @@ void Call::check_enum(Side value) const {
 
 void Call::check_enum(Diag value) const {
   check_range(*this, "Diag", value, Diag::unit);
+}
+
+void Call::check_enum(Op value) const {
+  check_range(*this, "Op", value, Op::adjoint);
+}
+
+void Call::check_enum(Norm value) const {
+  check_range(*this, "Norm", value, Norm::infinity);
 }
 
 void Call::check_enum(Panel value) const {
