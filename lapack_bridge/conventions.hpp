@@ -39,7 +39,8 @@ Value value_of(bool wide, void* address) {
 inline constexpr auto capitals = [] {
   std::array<char, 256> table{};
   for (std::size_t code = 0; code < table.size(); ++code) {
-    table[code] = capital(static_cast<char>(code));
+    const auto given = static_cast<char>(code);
+    table[code] = 'a' <= given && given <= 'z' ? capital(given) : given;
   }
   return table;
 }();

@@ -9,6 +9,7 @@
 
 #include "adapters/cholesky.hpp"
 #include "adapters/level3.hpp"
+#include "adapters/lu.hpp"
 #include "boundary.hpp"
 #include "conventions.hpp"
 

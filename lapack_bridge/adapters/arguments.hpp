@@ -15,6 +15,7 @@ enum class TransOption : int { invalid, no = 111, yes = 112, conjugate = 113 };
 enum class UploOption : int { invalid, upper = 121, lower = 122 };
 enum class DiagOption : int { invalid, non_unit = 131, unit = 132 };
 enum class SideOption : int { invalid, left = 141, right = 142 };
+enum class NormOption : int { invalid, one, infinity };
 
 /// Turns no other character into a letter, and heeds no locale.
 constexpr char capital(char letter) {
@@ -31,6 +32,8 @@ constexpr Option option_from(char letter) {
     return is('U') ? Option::upper : is('L') ? Option::lower : Option::invalid;
   } else if constexpr (std::is_same_v<Option, DiagOption>) {
     return is('N') ? Option::non_unit : is('U') ? Option::unit : Option::invalid;
+  } else if constexpr (std::is_same_v<Option, NormOption>) {
+    return letter == '1' || is('O') ? Option::one : is('I') ? Option::infinity : Option::invalid;
   } else {
     return is('L') ? Option::left : is('R') ? Option::right : Option::invalid;
   }
@@ -50,6 +53,10 @@ struct IntegerAt {
     } else {
       *static_cast<std::int32_t*>(address) = static_cast<std::int32_t>(value);
     }
+  }
+  /// The entry of an array that starts here.
+  IntegerAt operator[](Index index) const {
+    return {static_cast<std::int32_t*>(address) + (wide ? 2 * index : index), wide};
   }
 };
 
@@ -86,6 +93,9 @@ class Reader {
   bool left(SideOption side) { return is_first(side, SideOption::left, SideOption::right); }
   Diag diag(DiagOption option) {
     return is_first(option, DiagOption::unit, DiagOption::non_unit) ? Diag::unit : Diag::non_unit;
+  }
+  Norm norm(NormOption option) {
+    return is_first(option, NormOption::one, NormOption::infinity) ? Norm::one : Norm::infinity;
   }
   /// The triangle that `option` names, as seen through a transposition if there is one.
   Uplo uplo(UploOption option, bool transposed = false) {

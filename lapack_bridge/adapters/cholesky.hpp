@@ -6,22 +6,13 @@
 #include "description.hpp"
 #include "host/lapack.hpp"
 #include "offload/routines/cholesky.hpp"
+#include "results.hpp"
 
 namespace hyla::bridge {
 
 template <typename T>
 auto refusing_nan(Matrix<T> factor, IntegerAt info) {
   return [=] { info.set(host::with_nan_pivots<T>(info.get(), factor.diagonal())); };
-}
-
-/// Stores what `factor` returns. That is 0 if it hands the whole call to the host library, which
-/// then has the last word.
-template <typename Factor>
-void store_info(IntegerAt info, Factor factor) {
-  info.set(0);
-  if (const Index bad_pivot = factor(); bad_pivot != 0) {
-    info.set(bad_pivot);
-  }
 }
 
 template <typename T>
@@ -53,6 +44,16 @@ auto potri(LayoutOption layout, UploOption uplo, Index n, T* pa, Index lda, Inte
   const auto factor = read.lower(uplo, pa, n, lda);
   return Description{read.valid(), is_small_call<Routine::potri, T>(n, n, n),
                      [=](offload::Client& client) { info.set(offload::potri(client, factor)); }};
+}
+
+template <typename T>
+auto pocon(LayoutOption layout, UploOption uplo, Index n, const T* pa, Index lda, Real<T> a_norm,
+           Real<T>* rcond, T* /*work*/, void* /*more_work*/, IntegerAt info) {
+  Reader read(layout);
+  const auto factor = read.lower(uplo, pa, n, lda);
+  return describe_condition<Routine::pocon, T>(
+      read.valid(), n, a_norm, rcond, info,
+      [=](offload::Client& client) { return offload::pocon(client, factor, a_norm); });
 }
 
 /// Corrects a host's posv, which goes on to solve with a NaN pivot, from a copy of a short B.
@@ -138,10 +139,8 @@ auto posv_mixed(LayoutOption layout, UploOption triangle, Index n, Index nrhs, T
   const host::MixedWorkspace<T> workspace{work, swork, rwork...};
   // No call is small enough to pass straight on: the host reports an overflow in float as success.
   return Description{read.valid(), false, [=](offload::Client& client) {
-                       const MixedResult result =
-                           offload::posv_mixed(client, uplo, a, b, x, workspace);
-                       iterations.set(result.iterations);
-                       info.set(result.info);
+                       store(offload::posv_mixed(client, uplo, a, b, x, workspace), iterations,
+                             info);
                      }};
 }
 
@@ -153,6 +152,8 @@ template <typename T>
 constexpr auto adapter<Routine::posv, T> = posv<T>;
 template <typename T>
 constexpr auto adapter<Routine::potri, T> = potri<T>;
+template <typename T>
+constexpr auto adapter<Routine::pocon, T> = pocon<T>;
 template <typename T>
 constexpr auto adapter<Routine::posv_mixed, T> = posv_mixed<T>;
 template <typename R>

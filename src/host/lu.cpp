@@ -103,10 +103,9 @@ Index getri(Matrix<T> lu, const int* pivots) {
   if (singular != 0 || lu.empty()) {
     return singular;
   }
-  constexpr Index block = 64;
   const ByColumns inverse(lu);
   IntegerArray theirs(lu.rows, pivots);
-  std::vector<T> work(lu.rows * std::min(lu.rows, block));
+  std::vector<T> work(getri_workspace(lu.rows));
   fortran::Output info;
   call<T>(Routine::getri, lu.rows, inverse.matrix.data, ld(inverse.matrix), theirs.data(),
           work.data(), static_cast<Index>(work.size()), &info);

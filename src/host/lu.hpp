@@ -22,6 +22,11 @@ Index gesv(Matrix<T> a, int* pivots, Matrix<T> b);
 template <typename T>
 MixedResult gesv_mixed(Matrix<T> a, int* pivots, In<T> b, Matrix<T> x, MixedWorkspace<T> work = {});
 
+/// The workspace with which a library's getri works in blocks. A float holds it exactly.
+constexpr Index getri_workspace(Index n) {
+  return 64 * n;
+}
+
 template <typename T>
 Index getri(Matrix<T> lu, const int* pivots);
 

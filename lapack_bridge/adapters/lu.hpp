@@ -1,0 +1,142 @@
+// The adapters of LAPACK's LU routines, and of trtri. A call with a pivot that names no row counts
+// as invalid, so hyla never follows such a pivot.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "description.hpp"
+#include "host/library.hpp"
+#include "host/lu.hpp"
+#include "offload/routines/lu.hpp"
+#include "pivots.hpp"
+#include "results.hpp"
+
+namespace hyla::bridge {
+
+template <typename T>
+auto getrf(LayoutOption layout, Index m, Index n, T* pa, Index lda, IntegerAt ipiv,
+           IntegerAt info) {
+  Reader read(layout);
+  const auto a = read.matrix(pa, m, n, lda);
+  const Index order = std::min(m, n);
+  return Description{read.valid() && m <= largest_pivot,
+                     is_small_call<Routine::getrf, T>(m, n, order), [=](offload::Client& client) {
+                       FoundPivots pivots(ipiv, order);
+                       store_info(info, [&] { return offload::getrf(client, a, pivots.data()); });
+                     }};
+}
+
+template <typename T>
+auto getrs(LayoutOption layout, TransOption trans, Index n, Index nrhs, const T* pa, Index lda,
+           IntegerAt ipiv, T* pb, Index ldb, IntegerAt info) {
+  Reader read(layout);
+  const auto [transposed, conjugated] = read.op(trans);
+  const hyla::Op op = conjugated   ? hyla::Op::adjoint
+                      : transposed ? hyla::Op::transpose
+                                   : hyla::Op::none;
+  const auto lu = read.matrix(pa, n, n, lda);
+  const auto b = read.matrix(pb, n, nrhs, ldb);
+  const Index needed = nrhs > 0 ? n : 0;
+  return Description{read.valid() && name_rows(ipiv, needed),
+                     is_small_call<Routine::getrs, T>(n, nrhs, n), [=](offload::Client& client) {
+                       offload::getrs(client, op, lu, GivenPivots(ipiv, needed).data(), b);
+                       info.set(0);
+                     }};
+}
+
+/// OpenBLAS's gesv does not factor A unless there is a right-hand side, so it gets no such call.
+template <typename T>
+auto gesv(LayoutOption layout, Index n, Index nrhs, T* pa, Index lda, IntegerAt ipiv, T* pb,
+          Index ldb, IntegerAt info) {
+  Reader read(layout);
+  const auto a = read.matrix(pa, n, n, lda);
+  const auto b = read.matrix(pb, n, nrhs, ldb);
+  return Description{read.valid(), nrhs != 0 && is_small_call<Routine::gesv, T>(n, nrhs, n),
+                     [=](offload::Client& client) {
+                       std::optional<host::Using> in_steps;
+                       if (nrhs == 0) {
+                         in_steps.emplace(host::library());
+                       }
+                       FoundPivots pivots(ipiv, n);
+                       store_info(info, [&] { return offload::gesv(client, a, pivots.data(), b); });
+                     }};
+}
+
+/// dsgesv, or with `rwork`, zcgesv.
+template <typename T, typename... R>
+auto gesv_mixed(LayoutOption layout, Index n, Index nrhs, T* pa, Index lda, IntegerAt ipiv,
+                const T* pb, Index ldb, T* px, Index ldx, T* work, Single<T>* swork, R*... rwork,
+                IntegerAt iterations, IntegerAt info) {
+  Reader read(layout);
+  const auto a = read.matrix(pa, n, n, lda);
+  const auto b = read.matrix(pb, n, nrhs, ldb);
+  const auto x = read.matrix(px, n, nrhs, ldx);
+  const host::MixedWorkspace<T> workspace{work, swork, rwork...};
+  // No call is small enough to pass straight on: the host reports an overflow in float as success.
+  return Description{read.valid(), false, [=](offload::Client& client) {
+                       FoundPivots pivots(ipiv, n);
+                       store(offload::gesv_mixed(client, a, pivots.data(), b, x, workspace),
+                             iterations, info);
+                     }};
+}
+
+/// hyla needs none of `work`, so a query is for the host library, which may yet get the call.
+template <typename T>
+auto getri(LayoutOption layout, Index n, T* pa, Index lda, IntegerAt ipiv, T* work, Index lwork,
+           IntegerAt info) {
+  Reader read(layout);
+  const auto lu = read.matrix(pa, n, n, lda);
+  const bool query = lwork == -1;
+  const bool valid =
+      read.valid() && (query || (lwork >= std::max<Index>(n, 1) && name_rows(ipiv, n)));
+  return Description{valid, query || is_small_call<Routine::getri, T>(n, n, n),
+                     [=](offload::Client& client) {
+                       *work = static_cast<Real<T>>(std::max<Index>(host::getri_workspace(n), 1));
+                       const GivenPivots pivots(ipiv, n);
+                       store_info(info, [&] { return offload::getri(client, lu, pivots.data()); });
+                     }};
+}
+
+template <typename T>
+auto trtri(LayoutOption layout, UploOption triangle, DiagOption diagonal, Index n, T* pa, Index lda,
+           IntegerAt info) {
+  Reader read(layout);
+  const Uplo uplo = read.uplo(triangle);
+  const Diag diag = read.diag(diagonal);
+  const auto a = read.matrix(pa, n, n, lda);
+  return Description{read.valid(), is_small_call<Routine::trtri, T>(n, n, n),
+                     [=](offload::Client& client) {
+                       store_info(info, [&] { return offload::trtri(client, uplo, diag, a); });
+                     }};
+}
+
+template <typename T>
+auto gecon(LayoutOption layout, NormOption option, Index n, const T* pa, Index lda, Real<T> a_norm,
+           Real<T>* rcond, T* /*work*/, void* /*more_work*/, IntegerAt info) {
+  Reader read(layout);
+  const Norm norm = read.norm(option);
+  const auto lu = read.matrix(pa, n, n, lda);
+  return describe_condition<Routine::gecon, T>(
+      read.valid(), n, a_norm, rcond, info,
+      [=](offload::Client& client) { return offload::gecon(client, norm, lu, a_norm); });
+}
+
+template <typename T>
+constexpr auto adapter<Routine::getrf, T> = getrf<T>;
+template <typename T>
+constexpr auto adapter<Routine::getrs, T> = getrs<T>;
+template <typename T>
+constexpr auto adapter<Routine::gesv, T> = gesv<T>;
+template <typename T>
+constexpr auto adapter<Routine::gesv_mixed, T> = gesv_mixed<T>;
+template <typename R>
+constexpr auto adapter<Routine::gesv_mixed, Complex<R>> = gesv_mixed<Complex<R>, R>;
+template <typename T>
+constexpr auto adapter<Routine::getri, T> = getri<T>;
+template <typename T>
+constexpr auto adapter<Routine::trtri, T> = trtri<T>;
+template <typename T>
+constexpr auto adapter<Routine::gecon, T> = gecon<T>;
+
+}  // namespace hyla::bridge
