@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "description.hpp"
+#include "host/faint_columns.hpp"
 #include "host/library.hpp"
 #include "host/lu.hpp"
 #include "offload/routines/lu.hpp"
@@ -14,17 +15,31 @@
 
 namespace hyla::bridge {
 
+/// Stores the pivots and the info of `factor`. If the host library is `unfit` for the whole call,
+/// it gets only the steps of it.
+template <typename Factor>
+void store_factored(bool unfit, Index order, IntegerAt ipiv, IntegerAt info, Factor factor) {
+  std::optional<host::Using> in_steps;
+  if (unfit) {
+    in_steps.emplace(host::library());
+  }
+  FoundPivots pivots(ipiv, order);
+  store_info(info, [&] { return factor(pivots.data()); });
+}
+
 template <typename T>
 auto getrf(LayoutOption layout, Index m, Index n, T* pa, Index lda, IntegerAt ipiv,
            IntegerAt info) {
   Reader read(layout);
   const auto a = read.matrix(pa, m, n, lda);
   const Index order = std::min(m, n);
-  return Description{read.valid() && m <= largest_pivot,
-                     is_small_call<Routine::getrf, T>(m, n, order), [=](offload::Client& client) {
-                       FoundPivots pivots(ipiv, order);
-                       store_info(info, [&] { return offload::getrf(client, a, pivots.data()); });
-                     }};
+  const bool valid = read.valid() && m <= largest_pivot;
+  const bool unfit = valid && host::has_faint_column(a);
+  return Description{
+      valid, !unfit && is_small_call<Routine::getrf, T>(m, n, order), [=](offload::Client& client) {
+        store_factored(unfit, order, ipiv, info,
+                       [&](int* pivots) { return offload::getrf(client, a, pivots); });
+      }};
 }
 
 template <typename T>
@@ -45,21 +60,18 @@ auto getrs(LayoutOption layout, TransOption trans, Index n, Index nrhs, const T*
                      }};
 }
 
-/// OpenBLAS's gesv does not factor A unless there is a right-hand side, so it gets no such call.
 template <typename T>
 auto gesv(LayoutOption layout, Index n, Index nrhs, T* pa, Index lda, IntegerAt ipiv, T* pb,
           Index ldb, IntegerAt info) {
   Reader read(layout);
   const auto a = read.matrix(pa, n, n, lda);
   const auto b = read.matrix(pb, n, nrhs, ldb);
-  return Description{read.valid(), nrhs != 0 && is_small_call<Routine::gesv, T>(n, nrhs, n),
+  const bool unfit = nrhs == 0;  // OpenBLAS then leaves A as it is
+  return Description{read.valid(), !unfit && is_small_call<Routine::gesv, T>(n, nrhs, n),
                      [=](offload::Client& client) {
-                       std::optional<host::Using> in_steps;
-                       if (nrhs == 0) {
-                         in_steps.emplace(host::library());
-                       }
-                       FoundPivots pivots(ipiv, n);
-                       store_info(info, [&] { return offload::gesv(client, a, pivots.data(), b); });
+                       store_factored(unfit, n, ipiv, info, [&](int* pivots) {
+                         return offload::gesv(client, a, pivots, b);
+                       });
                      }};
 }
 

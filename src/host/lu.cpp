@@ -1,12 +1,15 @@
 #include "host/lu.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 #include <vector>
 
 #include "host/blas.hpp"
 #include "host/condition.hpp"
 #include "host/copy.hpp"
+#include "host/entries.hpp"
+#include "host/faint_columns.hpp"
 #include "host/fortran.hpp"
 #include "host/mixed.hpp"
 
@@ -17,6 +20,39 @@ using fortran::ByColumns;
 using fortran::call;
 using fortran::IntegerArray;
 using fortran::ld;
+
+namespace {
+
+/// Scales the faint columns of A up for a scope, in which it is factored. A power of two changes
+/// neither the pivots nor L, so only U is scaled back.
+template <typename T>
+class Brightened {
+ public:
+  explicit Brightened(Matrix<T> a) : a_(a) {
+    for (Index col = 0; col < std::min(a.rows, a.cols); ++col) {
+      if (is_faint(a, col)) {
+        faint_.push_back(col);
+        change_each(a.col_range(col, 1), Fill::full, [](T entry) { return entry * gain; });
+      }
+    }
+  }
+  ~Brightened() {
+    for (const Index col : faint_) {
+      change_each(a_.block(0, col, col + 1, 1), Fill::full, [](T entry) { return entry / gain; });
+    }
+  }
+  Brightened(const Brightened&) = delete;
+  Brightened& operator=(const Brightened&) = delete;
+
+ private:
+  static constexpr Real<T> epsilon = std::numeric_limits<Real<T>>::epsilon();
+  static constexpr Real<T> gain = 1 / (epsilon * epsilon);
+
+  Matrix<T> a_;
+  std::vector<Index> faint_;
+};
+
+}  // namespace
 
 template <typename T>
 void swap_rows(Matrix<T> b, const int* pivots, bool backwards) {
@@ -37,12 +73,15 @@ Index getrf(Matrix<T> a, int* pivots) {
   const ByColumns lu(a);
   IntegerArray theirs(order);
   fortran::Output info;
-  call<T>(Routine::getrf, a.rows, a.cols, lu.matrix.data, ld(lu.matrix), theirs.data(), &info);
+  {
+    const Brightened scaled(lu.matrix);
+    call<T>(Routine::getrf, a.rows, a.cols, lu.matrix.data, ld(lu.matrix), theirs.data(), &info);
+  }
   lu.write_back();
   for (Index i = 0; i < order; ++i) {
     pivots[i] = theirs[i];
   }
-  return info.get();
+  return first_zero<T>(a.block(0, 0, order, order).diagonal());  // scaling back may add one
 }
 
 template <typename T>

@@ -1,5 +1,6 @@
 """hyla beside other libraries: each caller keeps its own, whatever its integers and conventions."""
 
+import itertools
 import re
 import shutil
 import subprocess
@@ -12,7 +13,9 @@ import harness
 from harness import HYLA_RUN, LIBRARIES, MOCKS, REPLACEMENT, UNPACKED, offloaded, run
 
 CALLS = harness.HERE / "library_calls.py"
-BLAS, LAPACK = ["dgemm", "zher2k"], ["dpotrf", "zpotrf"]  # what it calls
+# What it calls.
+BLAS = ["dgemm", "zher2k"]
+LAPACK = ["dpotrf", "zpotrf", "dgetrf", "dgetrs", "dgecon", "dgetri", "dgesv", "dsgesv"]
 PRODUCT = "7 10 15 22\n"
 PREAMBLE = f"""
 import ctypes, os, _ctypes
@@ -159,6 +162,7 @@ class Packages(harness.Case):
         command = (sys.executable, str(CALLS), str(bits), *map(str, libraries))
         self.assertIn("dgemm 10.0 14.0 14.0 20.0", self.assert_unchanged(*command, HYLA_LOG="").out)
         self.assert_on_gpu(self.assert_unchanged(*command, HYLA_OFFLOAD="always"), routines)
+        self.assert_unchanged(*command, HYLA_OFFLOAD="never")  # logged, and so not passed straight on
 
     def test_blis(self) -> None:
         self.check(32, [UNPACKED / "blis-openmp/libblis.so.4"], BLAS)
@@ -172,6 +176,22 @@ class Packages(harness.Case):
 
     def test_openblas_with_wide_integers(self) -> None:
         self.check(64, [UNPACKED / "openblas64-pthread/libopenblas64.so.0"], BLAS + LAPACK)
+
+    def test_wide_pivots_after_a_fault(self) -> None:
+        library = UNPACKED / "openblas64-pthread/libopenblas64.so.0"
+        self.need(library, f"{library}, from scripts/setup --tests")
+        if harness.has_real_gpu() or not harness.gpu_name():
+            self.skipTest("needs the simulated device")
+        command = (sys.executable, CALLS, "64", library)
+        expected = run(*command).out
+        rescued: set[str] = set()
+        for nth in itertools.count(1):
+            outcome = offloaded(*command, HYLA_SIM_FAIL=f"copy:{nth}")
+            self.assertEqual(outcome.out, expected, nth)
+            if "hyla: warning" not in outcome.err:
+                break
+            rescued |= {name for name in LAPACK if outcome.counts(name).gpu == 0}
+        self.assertEqual(rescued, set(LAPACK))
 
     def test_the_reference_with_wide_integers(self) -> None:
         libraries = [

@@ -22,7 +22,7 @@ class Mkl(harness.Case):
             settings: dict[str, Any] = self.settings | {"MKL_INTERFACE_LAYER": layer}
             self.assertEqual(self.assert_unchanged(*command, **settings).counts("dgemm").calls, 1)
             outcome = self.assert_unchanged(*command, HYLA_OFFLOAD="always", **settings)
-            self.assert_on_gpu(outcome, ["dgemm", "dpotrf"])
+            self.assert_on_gpu(outcome, ["dgemm", "dpotrf", "dgetrf", "dgetrs"])
 
     def test_complex_results(self) -> None:
         script = f"""if True:

@@ -43,3 +43,23 @@ if hasattr(linked, "dpotrf_"):
     a, pivots, info = reals(1, 2, 4, 1, 4, 4, 3, 2, 8), integers(-9, -9, -9), integers(-9)
     linked.dgetrf_(three, three, a, three, pivots, info)
     print("dgetrf", *a, *pivots, *info)
+
+    b, single = reals(5, 8, 16), integers(1, -1)
+    linked.dgetrs_(b"N", three, single, a, three, pivots, b, three, info, one)
+    print("dgetrs", *b, *info)
+
+    rcond, work = reals(-9), reals(*12 * [0])
+    linked.dgecon_(b"1", three, a, three, reals(16), rcond, work, integers(0, 0, 0), info, one)
+    print("dgecon", round(rcond[0], 9), *info)
+
+    linked.dgetri_(three, a, three, pivots, work, three, info)
+    print("dgetri", *(entry + 0 for entry in a), *info)
+
+    a, b, pivots = reals(1, 2, 3, 4), reals(4, 6), integers(-9, -9, -9)
+    linked.dgesv_(two, single, a, two, pivots, b, two, info)
+    print("dgesv", *a, *b, *pivots, *info)
+
+    a, x, pivots, steps = reals(1, 2, 3, 4), reals(0, 0), integers(-9, -9, -9), integers(-9)
+    scratch = (work, reals(*6 * [0]))
+    linked.dsgesv_(two, single, a, two, pivots, reals(4, 6), two, x, two, *scratch, steps, info)
+    print("dsgesv", *x, *pivots, *steps, *info)

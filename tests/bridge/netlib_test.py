@@ -94,35 +94,47 @@ class Lapack(Tester):
         lines = text.splitlines(keepends=True)
         is_path = re.compile(rf"{precision.upper()}\w\w\b")
         text = "".join(line for line in lines if not is_path.match(line) or line[1:3] == path)
-        if path != "PO" or not harness.has_real_gpu():
-            for name, values in (("M", "10"), ("N", "0 10"), ("NRHS", "2"), ("NB", "3")):
+        if settings or not harness.has_real_gpu():
+            for name, values in (("M", "3 10"), ("N", "0 10"), ("NRHS", "2"), ("NB", "3")):
                 text = with_values(text, name, values)
         program = NETLIB / f"lapack/xlintst{precision}"
         outcome = run_tester(*self.door, program, files={"-": text}, **settings)
         self.assert_passed(outcome, "passed the threshold", 1)
         return outcome
 
-    def test_cholesky(self) -> None:
+    def check_path(self, path: str, testers: int) -> None:
+        """Each routine of hyla's that is named after the path must have run on the GPU."""
+        lapack = harness.taken_over("lapack")
         for precision in "sdcz":
-            outcome = self.run_path(precision, "PO")
-            self.assert_passed(outcome, "passed the tests of the error exits", 2)
-            lapack = harness.taken_over("lapack")
-            self.assert_on_gpu(outcome, [n for n in lapack if n.startswith(precision + "po")])
+            outcome = self.run_path(precision, path)
+            self.assert_passed(outcome, "passed the threshold", testers)
+            self.assert_passed(outcome, "passed the tests of the error exits", testers)
+            prefix = precision + path.lower()
+            self.assert_on_gpu(outcome, [name for name in lapack if name.startswith(prefix)])
+
+    def test_cholesky(self) -> None:
+        self.check_path("PO", testers=2)
+
+    def test_lu(self) -> None:
+        self.check_path("GE", testers=2)
+
+    def test_triangles(self) -> None:
+        self.check_path("TR", testers=1)
 
     def test_mixed_precision(self) -> None:
         self.need(NETLIB / "lapack/xlintstds", "liblapack-test")
         for pair in ("ds", "zc"):
-            text = re.sub(r"[DZ]GE .*\n", "", (NETLIB / f"lapack/{pair}test.in").read_text())
+            text = (NETLIB / f"lapack/{pair}test.in").read_text()
             if not harness.has_real_gpu():
                 text = with_values(text, "M", "0 1 2 13")
             outcome = run_tester(*self.door, NETLIB / f"lapack/xlintst{pair}", files={"-": text})
-            self.assert_passed(outcome, "passed the threshold", 1)
-            self.assert_on_gpu(outcome, [f"{pair}posv"])
+            self.assert_passed(outcome, "passed the threshold", 2)
+            self.assert_on_gpu(outcome, [f"{pair}posv", f"{pair}gesv"])
 
-    def test_reference_lu_and_qr_use_our_gemm(self) -> None:
-        for path in ("GE", "QR"):
+    def test_the_reference_calls_our_routines(self) -> None:
+        for path, routines in (("GE", ["dgetrf", "dgetrs"]), ("QR", ["dgemm", "dtrmm"])):
             outcome = self.run_path("d", path, HYLA_HOST_LAPACK=REFERENCE_LAPACK)
-            self.assert_on_gpu(outcome, ["dgemm", "dtrsm" if path == "GE" else "dtrmm"])
+            self.assert_on_gpu(outcome, routines)
 
 
 class BlasOverTheReplacement(Blas):

@@ -31,7 +31,17 @@ for dtype, n in ((np.float32, 40), (np.float64, 40), (np.complex64, 20), (np.com
     expect_product(lower, lower.conj().T, gram)
     expect_product(gram, scipy.linalg.cho_solve(scipy.linalg.cho_factor(gram), a), a)
     expect_product(lower, scipy.linalg.solve_triangular(lower, a, lower=True), a)
-    expect_product(gram, np.linalg.solve(gram, a), a)
+
+    general = np.roll(gram, 1, axis=0)  # needs pivoting
+    expect_product(general, np.linalg.solve(general, a), a)
+    expect_product(general, scipy.linalg.solve(general, a), a)
+    expect_product(general, scipy.linalg.lu_solve(scipy.linalg.lu_factor(general), a), a)
+    for invert in (np.linalg.inv, scipy.linalg.inv):
+        expect_product(invert(general), general, np.eye(n))
+    determinant = (-1) ** (n - 1) * np.prod(lower.diagonal().real / 8) ** 2
+    for det in (np.linalg.det, scipy.linalg.det):
+        assert abs(det(general / 64) / determinant - 1) < 50 * n * np.finfo(dtype).eps
+
     q, r = scipy.linalg.qr(a)[:2]
     expect_product(q, r, a)
 

@@ -18,7 +18,7 @@ class Python(harness.Case):
 
     def assert_intercepted(self, outcome: harness.Outcome) -> None:
         self.assert_succeeded(outcome)
-        routines = ("gemm", "syrk", "potrf", "potrs", "trtrs")
+        routines = ("gemm", "syrk", "potrf", "potrs", "trtrs", "getrf", "getrs", "getri", "gecon")
         self.assert_on_gpu(outcome, harness.in_every_precision(routines))
         # numpy and scipy each multiply once, and factor three times between them. numpy factors in
         # double whatever it is given.
@@ -26,6 +26,7 @@ class Python(harness.Case):
             self.assertGreaterEqual(outcome.counts(f"{single}gemm").gpu, 2)
             self.assertEqual(outcome.counts(f"{single}potrf").calls, 2)
             self.assertEqual(outcome.counts(f"{double}potrf").calls, 4)
+            self.assertEqual(outcome.counts(f"{double}gesv").gpu, 4)  # numpy's solve and inv
 
 
 class Debian(Python):
@@ -79,7 +80,9 @@ class Wheels(Python):
             factor = la.cholesky(gram)
             solved = la.lapack.dposv(gram, a.T)[1], la.solve_triangular(factor, a.T)
             inverse = la.lapack.dpotri(factor)[0]
-            for result in (a @ a.T.copy(), a[:, :5].T @ a, gram, factor, *solved, inverse):
+            general = *la.lu_factor(a), np.linalg.solve(a[:203], a.T), la.inv(a[:203])
+            products = a @ a.T.copy(), a[:, :5].T @ a, gram
+            for result in (*products, factor, *solved, inverse, *general):
                 print(hashlib.sha1(result.tobytes()).hexdigest())"""
         outcome = self.assert_unchanged(self.python, "-c", script, HYLA_OFFLOAD="never")
         self.assertEqual(outcome.counts("dgemm").calls, 2)

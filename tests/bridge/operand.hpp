@@ -1,6 +1,7 @@
 // A matrix argument of any precision with guards round it, which can also act on a vector.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstring>
@@ -120,6 +121,13 @@ class Operand {
       }
     });
     return structure.unit ? y + x : y;
+  }
+
+  /// The modulus of the largest entry that is stored.
+  [[nodiscard]] double largest() const {
+    double most = 0;
+    each([&](Index /*i*/, Index /*j*/, Index at) { most = std::max(most, size_of(load(at))); });
+    return most;
   }
 
   [[nodiscard]] bool has_real_diagonal() const {

@@ -44,6 +44,8 @@ auto one_of(std::size_t place, Functions... functions) {
          before##c##after, before##z##after)
 #define HYLA_CBLAS(precision, name) HYLA_FORM(precision, cblas_, name)
 #define HYLA_LAPACK(precision, name) HYLA_FORM(precision, LAPACK_, name##_base)
+/// For a routine that takes no letter, and so no hidden length.
+#define HYLA_UNLETTERED_LAPACK(precision, name) HYLA_FORM(precision, LAPACK_, name)
 #define HYLA_COMPLEX_CBLAS(precision, name) \
   one_of(is_double(precision) ? 1 : 0, cblas_c##name, cblas_z##name)
 

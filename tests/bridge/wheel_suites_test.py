@@ -21,10 +21,13 @@ class Suites(harness.Case):
         self.assert_on_gpu(outcome, routines)
 
     def test_numpy(self) -> None:
-        self.check("numpy.linalg", 400, ["sgemm", "dgemm", "zgemm", "dsyrk", "dpotrf", "zpotrf"])
+        lapack = [each + name for each in "dz" for name in ("potrf", "gesv", "getrf")]
+        self.check("numpy.linalg", 400, ["sgemm", "dgemm", "zgemm", "dsyrk", *lapack])
 
     def test_scipy(self) -> None:
-        lapack = harness.in_every_precision(("potrf", "potrs", "potri", "trtrs"))
+        cholesky = ("potrf", "potrs", "potri", "pocon")
+        lu = ("getrf", "getrs", "getri", "gecon")
+        lapack = harness.in_every_precision((*cholesky, *lu, "trtrs", "trtri"))
         self.check("scipy.linalg", 5000, harness.taken_over("blas") + lapack)
 
 
