@@ -58,8 +58,10 @@ template <typename T, Memory M>
 HYLA_API void potrs(Context& ctx, Uplo uplo, detail::MatricesIn<T, M> factors,
                     Batch<MatrixView<T, M>> b);
 
+// These two put M first, so that `posv<T, M>` and `log_det<T, M>` name only the single forms.
+
 /// potrf, then potrs. The B of a member that fails is unchanged.
-template <typename T, Memory M>
+template <Memory M, typename T>
 void posv(Context& ctx, Uplo uplo, Batch<MatrixView<T, M>> a, Batch<MatrixView<T, M>> b,
           int* info) {
   detail::require_supported<T>();
@@ -67,7 +69,7 @@ void posv(Context& ctx, Uplo uplo, Batch<MatrixView<T, M>> a, Batch<MatrixView<T
 }
 
 /// Writes ln det A for each member, given the Cholesky factors, of either triangle.
-template <typename T, Memory M>
+template <Memory M, typename T>
 void log_det(Context& ctx, Batch<MatrixView<T, M>> factors, double* results) {
   detail::require_supported<std::remove_const_t<T>>();
   detail::batched_log_det<std::remove_const_t<T>, M>(ctx, factors, results);

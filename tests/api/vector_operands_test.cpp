@@ -82,6 +82,7 @@ TEST_F(VectorOperandMisuse, ACopyNeitherReversesNorResizes) {
 
 // With its arguments spelt out, a name still means one function, and braces still mean a matrix.
 static_assert(std::is_pointer_v<decltype(&posv<double, Memory::host>)>);
+static_assert(std::is_pointer_v<decltype(&log_det<double, Memory::host>)>);
 static_assert(std::is_void_v<decltype(potrs<float, Memory::host>(context(), Uplo::lower, {},
                                                                  {nullptr, 2, 1}))>);
 

@@ -8,14 +8,14 @@
 namespace hyla::test {
 namespace {
 
-/// Three words, like a pivot's size and row.
+/// Three words, like an entry of a pivot's row and that row's place.
 struct Bid {
   std::uint32_t high;
   std::uint32_t low;
   int block;
 };
 
-using Bids = kernels::Exchange<Bid, std::uint64_t>;
+using Bids = kernels::Exchange<Bid>;
 
 /// Enough for the bids of all the blocks that a GPU holds, when each takes this much.
 constexpr std::size_t bids_bytes = 32 << 10;
@@ -27,6 +27,10 @@ constexpr std::uint64_t stir(std::uint64_t value, std::uint64_t other) {
 
 constexpr Bid bid_of(std::uint64_t value, int block) {
   return {static_cast<std::uint32_t>(value >> 32), static_cast<std::uint32_t>(value), block};
+}
+
+constexpr std::uint64_t value_of(const Bid& bid) {
+  return std::uint64_t{bid.high} << 32 | bid.low;
 }
 
 /// Every word of every bid has a say.
@@ -44,17 +48,22 @@ __global__ void contest_kernel(Contest contest, Bids exchange, std::uint64_t* va
   const int column = static_cast<int>(threadIdx.x);
   std::uint64_t value = values[me * contest.threads + column];
   for (int round = 0; round < contest.rounds; ++round) {
-    exchange.post(column, value);
-    exchange.gather(bid_of(value, me), bids);
+    exchange.next_round();
+    exchange.post(column, bid_of(value, me));
+    for (int block = column; block < contest.blocks; block += contest.threads) {
+      bids[block] = exchange.read(block, 0);
+    }
+    __syncthreads();
     if (contest.uneven && round % contest.blocks == me && column % 64 >= 32) {
       __nanosleep(5000);
     }
-    value = stir(value, exchange.read(elect(bids, contest.blocks), column));
+    value = stir(value, value_of(exchange.read(elect(bids, contest.blocks), column)));
     if (contest.reads == Contest::Reads::everyone) {
       for (int block = 0; block < contest.blocks; ++block) {
-        value = stir(value, exchange.read(block, column));
+        value = stir(value, value_of(exchange.read(block, column)));
       }
     }
+    __syncthreads();
   }
   values[me * contest.threads + column] = value;
 }
@@ -87,15 +96,23 @@ int Contest::most_blocks(const runtime::Device& device, int threads) {
   return runtime::resident_blocks<contest_kernel>(device, threads, bids_bytes);
 }
 
+// The rounds are shared between two kernels, of which the second meets the words of the first.
 void Contest::launch(runtime::Queue& queue, std::uint64_t* values) const {
-  const runtime::Scratch scratch(queue, Bids::bytes(blocks, threads));
-  const Bids exchange(queue, scratch.as<std::uint64_t>(), blocks, threads);
-  runtime::launch<contest_kernel>(queue,
-                                  {.grid = static_cast<unsigned>(blocks),
-                                   .block = static_cast<unsigned>(threads),
-                                   .shared_bytes = bids_bytes,
-                                   .together = true},
-                                  *this, exchange, values);
+  const std::size_t bytes = Bids::bytes(blocks, threads);
+  const runtime::Scratch scratch(queue, bytes);
+  runtime::zero(queue.stream(), scratch.as<void>(), bytes);
+  const runtime::Launch shape{.grid = static_cast<unsigned>(blocks),
+                              .block = static_cast<unsigned>(threads),
+                              .shared_bytes = bids_bytes,
+                              .together = true};
+  const auto play = [&](int first, int end) {
+    Contest part = *this;
+    part.rounds = end - first;
+    runtime::launch<contest_kernel>(queue, shape, part,
+                                    Bids(scratch.as<std::uint64_t>(), threads, first), values);
+  };
+  play(0, rounds / 2);
+  play(rounds / 2, rounds);
 }
 
 Values Contest::outcome(Values values) const {

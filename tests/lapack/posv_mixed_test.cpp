@@ -8,41 +8,8 @@
 namespace hyla::test {
 namespace {
 
-/// ‖B − A X‖ in the Frobenius norm, in extended precision.
-template <typename T>
-double residual(const Dense<T>& a, const Dense<T>& x, const Dense<T>& b) {
-  const Dense<double> rows_of_a = expanded(a).t();
-  const Dense<double> unknowns = parts(x);
-  const Dense<double> sides = parts(b);
-  long double squares = 0;
-  for (Index j = 0; j < sides.cols(); ++j) {
-    for (Index i = 0; i < sides.rows(); ++i) {
-      long double r = sides(i, j);
-      for (Index k = 0; k < unknowns.rows(); ++k) {
-        r -= static_cast<long double>(rows_of_a(k, i)) * unknowns(k, j);
-      }
-      squares += r * r;
-    }
-  }
-  return static_cast<double>(std::sqrt(squares));
-}
-
-/// The precision and math mode that matter are those of the factorization.
-std::vector<Setting> in_single_precision(std::vector<Setting> settings) {
-  std::erase_if(settings, [](const Setting& s) {
-    return is_double(s.precision) || (s.placement != Placement::device && s.math != Math::accurate);
-  });
-  return settings;
-}
-
 class PosvMixed : public SettingTest {
  protected:
-  /// Calls `body` with a value of the type that is solved for.
-  template <typename Body>
-  static void wide_typed(Body body) {
-    is_complex(precision()) ? body(std::complex<double>{}) : body(double{});
-  }
-
   template <typename T>
   struct Solved {
     MixedResult result;
@@ -109,7 +76,7 @@ TEST_P(PosvMixed, LeavesNoLargerAResidualThanADoubleSolve) {
     Dense<T> factor = a;
     Dense<T> reference = b;
     ASSERT_EQ(posv(context(Placement::cpu), Uplo::lower, factor.view(), reference.view()).info, 0);
-    EXPECT_LE(residual(a, x, b), 1.5 * residual(a, reference, b));
+    EXPECT_LE(residual_norm(a, x, b), 1.5 * residual_norm(a, reference, b));
   });
 }
 
@@ -180,7 +147,7 @@ TEST_P(PosvMixedOnDevice, TheCopyRoundsTheTriangleAndSumsWholeRows) {
       auto from = place(whole.stored(Uplo::lower), {.transposed = flipped, .conjugated = flipped});
       auto to = place(Dense<Narrow>(n, n, nan<Narrow>));
       auto sums = place(Dense<double>(n, 1));
-      kernels::narrow_hermitian(queue, from.input(), to.matrix(), sums.data());
+      kernels::narrow(queue, Fill::lower, from.input(), to.matrix(), sums.data());
       queue.stream().synchronize();
       EXPECT_TRUE(same(to.read().widened(), whole.part(Fill::lower, nan<T>)));
       const Expected row_sums = product(sizes, Dense<double>(n, 1, 1));

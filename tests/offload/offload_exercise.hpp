@@ -1,12 +1,15 @@
 // One checked call of any routine on host memory, with random layouts and options.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "calls/log.hpp"
 #include "offload/routines/cholesky.hpp"
 #include "offload/routines/level3.hpp"
+#include "offload/routines/lu.hpp"
 #include "offload/transport/staging_area.hpp"
+#include "support/lu_oracle.hpp"
 #include "support/support.hpp"
 
 namespace hyla::test {
@@ -20,7 +23,10 @@ constexpr Kind dgemm{Routine::gemm, Precision::fp64};
 
 /// Whether a routine works only on a matrix that fits on the GPU whole.
 inline bool needs_room(Kind kind) {
-  return kind.routine == Routine::potri || kind.routine == Routine::posv_mixed;
+  using enum Routine;
+  return calls::EnumSet{potri, posv_mixed, pocon,      getrf, getrs,
+                        gesv,  getri,      gesv_mixed, gecon, trtri}
+      .contains(kind.routine);
 }
 
 inline offload::Client forced_client() {
@@ -67,12 +73,25 @@ class Exercise {
       case Routine::trtrs:
         return triangular(routine);
       case Routine::potri:
-        return invert();
+        return invert_definite();
       case Routine::potrf:
       case Routine::potrs:
       case Routine::posv:
       case Routine::posv_mixed:
         return cholesky(routine);
+      case Routine::getrf:
+        return factor_general();
+      case Routine::gesv:
+      case Routine::gesv_mixed:
+        return solve_general(routine);
+      case Routine::getrs:
+      case Routine::getri:
+      case Routine::gecon:
+        return use_lu(routine);
+      case Routine::trtri:
+        return invert_triangle();
+      case Routine::pocon:
+        return estimate_definite();
       case Routine::gemv:
       case Routine::symv:
       case Routine::hemv:
@@ -90,6 +109,7 @@ class Exercise {
   Guarded<T> place_input(const Dense<T>& values) {
     return {idle_, Placement::cpu, values, random_.input_layout()};
   }
+  Guarded<int> place_pivots(const Dense<int>& values) { return {idle_, Placement::cpu, values}; }
   Dense<T> any(Index rows, Index cols) { return random_.template matrix<T>(rows, cols); }
 
   static Symmetry symmetry_of(Routine routine) {
@@ -187,7 +207,7 @@ class Exercise {
     EXPECT_TRUE(routine == Routine::potrf || solves_definite(a, gx.read(), b));
   }
 
-  void invert() {
+  void invert_definite() {
     const Dense<T> a = random_.template positive_definite<T>(m_);
     Dense<T> factor = a.part(Fill::lower, nan<T>);
     reference_potrf(Uplo::lower, factor);
@@ -195,6 +215,77 @@ class Exercise {
     EXPECT_EQ(offload::potri(client_, ga.matrix()), 0);
     EXPECT_TRUE(solves_definite(a, ga.read().whole(Uplo::lower), Dense<T>::identity(m_)));
     EXPECT_TRUE(same_outside(Uplo::lower, ga.read(), factor));
+  }
+
+  void estimate_definite() {
+    const Dense<T> a = random_.template positive_definite<T>(m_);
+    Dense<T> factor = a.part(Fill::lower, nan<T>);
+    reference_potrf(Uplo::lower, factor);
+    Guarded<T> ga = place_input(factor);
+    const Real<T> estimate = offload::pocon(client_, ga.input(), norm_of(Norm::one, a));
+    EXPECT_TRUE(estimates_definite_condition(estimate, a));
+    EXPECT_TRUE(ga.unchanged());
+  }
+
+  void factor_general() {
+    const Dense<T> a = any(m_, n_);
+    Guarded<T> ga = place(a);
+    Guarded<int> pivots = place_pivots({std::min(m_, n_), 1});
+    const Index info = offload::getrf(client_, ga.matrix(), pivots.data());
+    EXPECT_TRUE(factors({ga.read(), pivots.read(), info}, a));
+  }
+
+  void solve_general(Routine routine) {
+    const Dense<T> a = with_clear_pivots<T>(random_, m_, m_);
+    const Dense<T> b = any(m_, n_);
+    const Lu<T> expected = reference_getrf(a);
+    Guarded<T> ga = place(a);
+    Guarded<T> gx = place(b);
+    Guarded<int> pivots = place_pivots({m_, 1});
+    bool factored = true;
+    if (routine == Routine::gesv) {
+      EXPECT_EQ(offload::gesv(client_, ga.matrix(), pivots.data(), gx.matrix()), 0);
+    } else if constexpr (is_double(precision_of<T>)) {
+      Guarded<T> gb = place_input(b);
+      gx.write(Dense<T>(m_, n_, nan<T>));
+      const MixedResult result =
+          offload::gesv_mixed(client_, ga.matrix(), pivots.data(), gb.input(), gx.matrix());
+      EXPECT_EQ(result.info, 0);
+      factored = result.iterations < 0;
+    }
+    EXPECT_TRUE(factored ? factors({ga.read(), pivots.read()}, a) : same(ga.read(), a));
+    EXPECT_TRUE(same(pivots.read(), expected.pivots));
+    EXPECT_TRUE(solves_general(Op::none, a, gx.read(), b));
+  }
+
+  void use_lu(Routine routine) {
+    const Dense<T> a = with_clear_pivots<T>(random_, m_, m_);
+    const Lu<T> lu = reference_getrf(a);
+    Guarded<T> ga = routine == Routine::getri ? place(lu.factors) : place_input(lu.factors);
+    Guarded<int> pivots = place_pivots(lu.pivots);
+    if (routine == Routine::getrs) {
+      const Op op = random_.pick({Op::none, Op::transpose, Op::adjoint});
+      const Dense<T> b = any(m_, n_);
+      Guarded<T> gx = place(b);
+      offload::getrs(client_, op, ga.input(), pivots.data(), gx.matrix());
+      EXPECT_TRUE(solves_general(op, a, gx.read(), b)) << op;
+    } else if (routine == Routine::getri) {
+      EXPECT_EQ(offload::getri(client_, ga.matrix(), pivots.data()), 0);
+      EXPECT_TRUE(inverts(ga.read(), a));
+    } else {
+      const Norm norm = random_.pick({Norm::one, Norm::infinity});
+      const Real<T> estimate = offload::gecon(client_, norm, ga.input(), norm_of(norm, a));
+      EXPECT_TRUE(estimates_condition(estimate, norm, a));
+    }
+    EXPECT_TRUE(pivots.unchanged() && (routine == Routine::getri || ga.unchanged()));
+  }
+
+  void invert_triangle() {
+    const Diag diag = random_.pick({Diag::unit, Diag::non_unit});
+    const Dense<T> a = random_.template triangular<T>(m_, uplo_, diag);
+    Guarded<T> ga = place(a);
+    EXPECT_EQ(offload::trtri(client_, uplo_, diag, ga.matrix()), 0);
+    EXPECT_TRUE(inverts_triangle(uplo_, diag, ga.read(), a));
   }
 
   offload::Client& client_;

@@ -1,20 +1,14 @@
 #include "support/oracle.hpp"
 
-#include <cblas.h>
-
-// LAPACKE takes its complex types from these two names.
-#define lapack_complex_float std::complex<float>    // NOLINT(readability-identifier-naming)
-#define lapack_complex_double std::complex<double>  // NOLINT(readability-identifier-naming)
-#include <lapacke.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
+
+#include "support/reference.hpp"
 
 namespace hyla::test {
 namespace {
@@ -22,16 +16,6 @@ namespace {
 using testing::AssertionFailure;
 using testing::AssertionResult;
 using testing::AssertionSuccess;
-
-int narrow(Index size) {
-  return static_cast<int>(size);
-}
-
-/// The one for T among a routine's s, d, c and z forms.
-template <typename T, typename... Forms>
-auto form_for(Forms... forms) {
-  return std::get<static_cast<int>(precision_of<T>)>(std::tuple(forms...));
-}
 
 /// CBLAS takes a complex scalar by its address.
 template <typename T>
@@ -354,6 +338,24 @@ AssertionResult solves_definite(const Dense<T>& a, const Dense<T>& x, const Dens
 }
 
 template <typename T>
+double residual_norm(const Dense<T>& a, const Dense<T>& x, const Dense<T>& b) {
+  const Dense<double> rows_of_a = expanded(a).t();
+  const Dense<double> unknowns = parts(x);
+  const Dense<double> sides = parts(b);
+  long double squares = 0;
+  for (Index j = 0; j < sides.cols(); ++j) {
+    for (Index i = 0; i < sides.rows(); ++i) {
+      long double r = sides(i, j);
+      for (Index k = 0; k < unknowns.rows(); ++k) {
+        r -= static_cast<long double>(rows_of_a(k, i)) * unknowns(k, j);
+      }
+      squares += r * r;
+    }
+  }
+  return static_cast<double>(std::sqrt(squares));
+}
+
+template <typename T>
 Dense<T> conditioned(Random& random, Index n, double condition) {
   using W = Wide<T>;
   const auto geqrf = form_for<W>(LAPACKE_sgeqrf, LAPACKE_dgeqrf, LAPACKE_cgeqrf, LAPACKE_zgeqrf);
@@ -390,6 +392,7 @@ Dense<T> conditioned(Random& random, Index n, double condition) {
   template Expected factor_product(Uplo, const Dense<T>&);                                     \
   template AssertionResult factors(Uplo, const Dense<T>&, const Dense<T>&);                    \
   template AssertionResult solves_definite(const Dense<T>&, const Dense<T>&, const Dense<T>&); \
+  template double residual_norm(const Dense<T>&, const Dense<T>&, const Dense<T>&);            \
   template Dense<T> conditioned(Random&, Index, double);
 HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE)
 template AssertionResult same(const Dense<int>&, const Dense<int>&, Fill);

@@ -81,6 +81,10 @@ testing::AssertionResult factors(Uplo uplo, const Dense<T>& factor, const Dense<
 template <typename T>
 testing::AssertionResult solves_definite(const Dense<T>& a, const Dense<T>& x, const Dense<T>& b);
 
+/// ‖B − A X‖ in the Frobenius norm, in extended precision.
+template <typename T>
+double residual_norm(const Dense<T>& a, const Dense<T>& x, const Dense<T>& b);
+
 template <typename T>
 testing::AssertionResult finite(const Dense<T>& x);
 

@@ -28,6 +28,14 @@ std::ostream& operator<<(std::ostream& out, Diag diag) {
   return print(out, diag, {"non_unit", "unit"});
 }
 
+std::ostream& operator<<(std::ostream& out, Op op) {
+  return print(out, op, {"none", "transpose", "adjoint"});
+}
+
+std::ostream& operator<<(std::ostream& out, Norm norm) {
+  return print(out, norm, {"one", "infinity"}) << "_norm";
+}
+
 std::ostream& operator<<(std::ostream& out, Symmetry symmetry) {
   return print(out, symmetry, {"symmetric", "hermitian"});
 }
@@ -109,6 +117,13 @@ std::vector<Setting> on_device_views(std::vector<Setting> settings) {
 
 std::vector<Setting> on_host_views(std::vector<Setting> settings) {
   std::erase_if(settings, [](const Setting& s) { return s.placement == Placement::device; });
+  return settings;
+}
+
+std::vector<Setting> in_single_precision(std::vector<Setting> settings) {
+  std::erase_if(settings, [](const Setting& s) {
+    return is_double(s.precision) || (s.placement != Placement::device && s.math != Math::accurate);
+  });
   return settings;
 }
 

@@ -31,6 +31,8 @@ std::ostream& operator<<(std::ostream& out, Precision precision);
 std::ostream& operator<<(std::ostream& out, Uplo uplo);
 std::ostream& operator<<(std::ostream& out, Side side);
 std::ostream& operator<<(std::ostream& out, Diag diag);
+std::ostream& operator<<(std::ostream& out, Op op);
+std::ostream& operator<<(std::ostream& out, Norm norm);
 std::ostream& operator<<(std::ostream& out, Symmetry symmetry);
 std::ostream& operator<<(std::ostream& out, Math math);
 std::ostream& operator<<(std::ostream& out, Panel panel);
@@ -80,6 +82,8 @@ std::vector<Setting> only_complex(std::vector<Setting> settings);
 std::vector<Setting> on_the_gpu(std::vector<Setting> settings);
 std::vector<Setting> on_device_views(std::vector<Setting> settings);
 std::vector<Setting> on_host_views(std::vector<Setting> settings);
+/// For mixed solves, where the precision and math mode that matter are those of the factorization.
+std::vector<Setting> in_single_precision(std::vector<Setting> settings);
 
 /// A fixture that runs a test in each setting, and skips those that need a missing GPU:
 ///
@@ -104,6 +108,12 @@ class SettingTest : public testing::TestWithParam<Setting> {
   template <typename Body>
   static void complex_typed(Body body) {
     is_double(precision()) ? body(std::complex<double>{}) : body(std::complex<float>{});
+  }
+
+  /// The same with a double-precision value, real or complex as the setting is.
+  template <typename Body>
+  static void wide_typed(Body body) {
+    is_complex(precision()) ? body(std::complex<double>{}) : body(double{});
   }
 
   template <typename T>

@@ -177,6 +177,18 @@ void sync_warp(unsigned mask) {
   warp_collective(mask, nullptr, [](const Lanes& /*lanes*/) {});
 }
 
+std::uint32_t warp_max(std::uint32_t value) {
+  warp_collective(whole_warp, &value, [](const Lanes& lanes) {
+    if (lanes.present != whole_warp) {
+      fatal("warp_max needs all 32 lanes");
+    }
+    std::uint32_t most = 0;
+    for_each_lane(lanes, [&](int lane) { most = std::max(most, lanes.of<std::uint32_t>(lane)); });
+    for_each_lane(lanes, [&](int lane) { lanes.of<std::uint32_t>(lane) = most; });
+  });
+  return value;
+}
+
 void mma_f64(double* d, const double* a, const double* b) {
   Mma<double, double> operands{d, a, b};
   warp_collective(whole_warp, &operands, multiply_f64);

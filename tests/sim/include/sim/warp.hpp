@@ -12,6 +12,7 @@ namespace hyla::sim {
 std::uint64_t shuffle_bits(unsigned mask, std::uint64_t bits, int source);
 unsigned ballot(unsigned mask, bool vote);
 void sync_warp(unsigned mask);
+std::uint32_t warp_max(std::uint32_t value);
 
 template <typename T>
 T shuffle(unsigned mask, T value, int source) {
