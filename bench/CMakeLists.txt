@@ -5,7 +5,9 @@ find_package(benchmark REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp harness/*.cpp)
 file(GLOB kernels CONFIGURE_DEPENDS *.cu harness/*.cu)
 # Tables come in link order, and these lead.
-list(PREPEND sources ${CMAKE_CURRENT_SOURCE_DIR}/level3.cpp ${CMAKE_CURRENT_SOURCE_DIR}/cholesky.cpp)
+set(leaders level3.cpp cholesky.cpp lu.cpp)
+list(TRANSFORM leaders PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+list(PREPEND sources ${leaders})
 list(REMOVE_DUPLICATES sources)
 # Only this file differs between a real and a simulated device.
 set(peers ${CMAKE_CURRENT_SOURCE_DIR}/harness/peers.cpp)

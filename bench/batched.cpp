@@ -1,83 +1,21 @@
 // Strided batches of n×n matrices, beside cuBLAS and cuSOLVER. A row's bytes count each operand
 // whole, a triangular one too, and an operand that is updated in place twice.
-#include <algorithm>
 #include <utility>
 
-#include "problems.hpp"
+#include "members.hpp"
 
 namespace hyla::bench {
 namespace {
 
-/// Dense members, `count` of them, that can be put back as they were made.
-template <typename T>
-class Members {
- public:
-  Members(Bench& bench, Index rows, Index cols, Index count, Pattern pattern = Pattern::uniform())
-      : bench_(bench), memory_(bench.context(), rows, cols * count), cols_(cols), count_(count) {
-    set(pattern);
-  }
-
-  void set(const Pattern& pattern) const {
-    const Index rows = memory_.view().rows();
-    fill(bench_, Memory::device,
-         Matrix<api::Native<T>>{api::native(data()), rows, cols_, 1, rows, stride(), count_},
-         pattern);
-  }
-  void poison() const { bench::poison(bench_, memory_.view()); }
-  void copy(const Members& from) const {
-    runtime::copy_bytes(bench_.queue().stream(), from.data(), data(), size() * sizeof(T));
-  }
-
-  [[nodiscard]] T* data() const { return memory_.view().data(); }
-  [[nodiscard]] Index stride() const { return memory_.view().rows() * cols_; }
-  [[nodiscard]] double bytes() const { return static_cast<double>(size() * sizeof(T)); }
-  [[nodiscard]] DeviceView<T> operator[](Index index) const {
-    return {data() + index * stride(), memory_.view().rows(), cols_};
-  }
-  [[nodiscard]] Batch<DeviceView<T>> matrices() const { return {(*this)[0], stride(), count_}; }
-  [[nodiscard]] Batch<DeviceVectorView<T>> vectors() const {
-    return {(*this)[0].column(0), stride(), count_};
-  }
-
-  /// The members' addresses in device memory, for the peers that have no strided form.
-  [[nodiscard]] runtime::Allocation pointers() const {
-    std::vector<T*> addresses(count_);
-    for (Index i = 0; i < count_; ++i) {
-      addresses[i] = data() + i * stride();
-    }
-    runtime::Allocation table = runtime::allocate_device(count_ * sizeof(T*));
-    runtime::copy_bytes(bench_.queue().stream(), addresses.data(), table.get(),
-                        count_ * sizeof(T*));
-    bench_.queue().stream().synchronize();
-    return table;
-  }
-
- private:
-  [[nodiscard]] Index size() const { return stride() * count_; }
-
-  Bench& bench_;
-  mutable DeviceMatrix<T> memory_;
-  Index cols_;
-  Index count_;
-};
-
-/// Enough n×n members that they fill the L2 cache `times` over.
-template <typename T>
-Index count_for(Bench& bench, Index times) {
-  const auto cache = static_cast<Index>(bench.queue().device.l2_bytes / sizeof(T));
-  return std::max<Index>(2, times * cache / (bench.size(0) * bench.size(0)));
-}
-
-/// The error of members spread from the first to the last. `sides(i)` gives what member i's result
-/// makes of a probe, and what it should.
+/// The error of the sampled members. `sides(i)` gives what member i's result makes of a probe, and
+/// what it should.
 template <typename Sides>
 std::function<double()> sampled_error(Index count, Sides sides) {
   return [count, sides] {
-    constexpr Index intervals = 7;
     Probe found;
     Probe expected;
-    for (Index sample = 0; sample <= intervals; ++sample) {
-      const auto [is, should_be] = sides(sample * (count - 1) / intervals);
+    for (const Index member : sampled_members(count)) {
+      const auto [is, should_be] = sides(member);
       found.insert(found.end(), is.begin(), is.end());
       expected.insert(expected.end(), should_be.begin(), should_be.end());
     }

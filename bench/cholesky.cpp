@@ -1,8 +1,8 @@
 // potrf wherever the matrix lives, and what stands on it, beside cuSOLVER and OpenBLAS.
-#include <map>
 #include <numbers>
 #include <random>
 
+#include "factorizations.hpp"
 #include "fortran.hpp"
 #include "harness/parallel.hpp"
 #include "runtime/settings.hpp"
@@ -13,23 +13,15 @@ namespace {
 constexpr Memory device = Memory::device;
 constexpr Memory host = Memory::host;
 
-void expect_success(Index info) {
-  if (info != 0) {
-    throw Error("a positive definite matrix got info = " + std::to_string(info));
-  }
-}
-
 /// cuSOLVER's potrf or potri, with its workspace ready.
 template <typename T>
 class Solver {
  public:
   Solver(Bench& bench, const char* routine, const char* size_query, Uplo uplo, DeviceView<T> a)
-      : routine_(routine), uplo_(uplo), a_(a), info_(bench.context(), 1, 1) {
-    if (cusolver()) {
-      cusolver().call<T>(size_query, uplo, narrow(a.rows()), a.data(), narrow(a.ld()), &size_);
-      workspace_ = runtime::allocate_device((size_ + std::size_t{1}) * sizeof(T));
-    }
-  }
+      : routine_(routine),
+        uplo_(uplo),
+        a_(a),
+        space_(bench, size_query, uplo, narrow(a.rows()), a.data(), narrow(a.ld())) {}
 
   static Solver potrf(Bench& bench, Uplo uplo, DeviceView<T> a) {
     return {bench, "potrf", "potrf_bufferSize", uplo, a};
@@ -37,36 +29,16 @@ class Solver {
 
   void operator()() {
     cusolver().call<T>(routine_, uplo_, narrow(a_.rows()), a_.data(), narrow(a_.ld()),
-                       workspace_.get(), size_, info());
+                       space_.data(), space_.size(), info());
   }
 
-  int* info() { return info_.data(); }
+  int* info() { return space_.info(); }
 
  private:
   const char* routine_;
   Uplo uplo_;
   DeviceView<T> a_;
-  DeviceMatrix<int> info_;
-  int size_ = 0;
-  runtime::Allocation workspace_{nullptr, nullptr};
-};
-
-/// A context of its own, so that its workspace can be told from the other variants'.
-class Metered {
- public:
-  explicit Metered(Bench& bench) : others_(runtime::memory_in_use()) {
-    context.set_math(bench.context().math());
-    context.set_stream(bench.context().stream());
-    runtime::take_memory_peak();
-  }
-
-  /// The most that it has taken, if no other context has worked since it was made.
-  [[nodiscard]] std::size_t take_peak() const { return runtime::take_memory_peak() - others_; }
-
-  Context context;
-
- private:
-  std::size_t others_;
+  SolverSpace<T> space_;
 };
 
 /// Caps hyla's GPU memory for a scope.
@@ -77,31 +49,15 @@ struct MemoryCap {
   MemoryCap& operator=(const MemoryCap&) = delete;
 };
 
-template <typename T>
-std::size_t matrix_bytes(Index n) {
-  return n * n * sizeof(T);
-}
-
-template <typename T>
-Extras memory_column(std::size_t bytes, Index n) {
-  const double share = static_cast<double>(bytes) / static_cast<double>(matrix_bytes<T>(n));
-  return {{"workspace_percent", std::round(1000 * share) / 10}};
-}
-
 /// A variant's id is its Panel.
 template <typename T>
 void potrf(Bench& bench) {
   Potrf<T, device> p(bench);
   auto peer = Solver<T>::potrf(bench, p.uplo, p.a.first());
-  std::map<const Variant*, Metered> contexts;
-  p.trial.hyla = [&](const Variant& variant) {
-    Context& context = contexts.try_emplace(&variant, bench).first->second.context;
+  meter(bench, p.trial, matrix_bytes<T>(p.n), [&](Context& context, const Variant& variant) {
     const PotrfOptions options{.panel = static_cast<Panel>(variant.id)};
     expect_success(hyla::potrf(context, p.uplo, p.a.next(), options).info);
-  };
-  p.trial.extras = [&](const Variant& variant) {
-    return memory_column<T>(contexts.at(&variant).take_peak(), p.n);
-  };
+  });
   p.trial.peers = {cusolver().peer(std::ref(peer))};
   bench.compare(p.trial);
 }
@@ -149,7 +105,7 @@ void capped_potrf(Bench& bench) {
     if (peak > cap) {
       throw Error("potrf took more GPU memory than its cap");
     }
-    return memory_column<T>(peak, p.n);
+    return memory_column(peak, matrix_bytes<T>(p.n));
   };
   p.trial.peers = {{"uncapped", factor}};
   bench.start_afresh();
@@ -259,30 +215,30 @@ void posv_mixed(Bench& bench) {
 
 const Variant cpu_panel{"cpu_panel", Math::accurate, static_cast<int>(Panel::cpu)};
 const Variant gpu_panel{"gpu_panel", Math::accurate, static_cast<int>(Panel::gpu)};
-const Variant usual{"", Math::accurate};
 
 std::vector<Case> potrf_cases() {
   std::vector<Case> cases = squares(1, {1024, 2048, 4096, 8192, 16384, 32768}, "lower");
   for (const Index n : {1024, 4096, 16384, 32768}) {
-    cases.push_back({{n}, "upper", {usual}});
+    cases.push_back({{n}, "upper", {usual_mode()}});
   }
   return cases;
 }
 
-const Register potrf_rows({.name = "potrf",
-                           .about = "A = L L'; the workspace is in percent of the matrix",
-                           .dimensions = "n",
-                           .cases = potrf_cases(),
-                           .quick = {{{16384}, "lower", {usual}}},
-                           .variants = {{"", Math::ieee}, usual, {"", Math::fast}, cpu_panel},
-                           .in_float = potrf<float>,
-                           .in_double = potrf<double>});
+const Register potrf_rows(
+    {.name = "potrf",
+     .about = "A = L L'; the workspace is in percent of the matrix",
+     .dimensions = "n",
+     .cases = potrf_cases(),
+     .quick = {{{16384}, "lower", {usual_mode()}}},
+     .variants = {{"", Math::ieee}, usual_mode(), {"", Math::fast}, cpu_panel},
+     .in_float = potrf<float>,
+     .in_double = potrf<double>});
 
 const Register complex_rows({.name = "potrf",
                              .about = "A = L L'; the workspace is in percent of the matrix",
                              .dimensions = "n",
                              .cases = squares(1, {4096, 16384}, "lower"),
-                             .variants = {usual},
+                             .variants = {usual_mode()},
                              .in_cfloat = potrf<CFloat>,
                              .in_cdouble = potrf<CDouble>});
 
@@ -290,14 +246,14 @@ const Register data_rows({.name = "data_potrf",
                           .about = "A = L L', on kernel matrices",
                           .dimensions = "n",
                           .cases = {{{16384}, "lower/gaussian"}, {{16384}, "lower/laplacian"}},
-                          .variants = {usual},
+                          .variants = {usual_mode()},
                           .in_float = potrf<float>});
 
 const Register potri_rows({.name = "potri",
                            .about = "inv(A) from its Cholesky factor",
                            .dimensions = "n",
                            .cases = {{{8192}, "lower"}},
-                           .variants = {usual},
+                           .variants = {usual_mode()},
                            .in_float = potri<float>,
                            .in_double = potri<double>});
 

@@ -32,45 +32,70 @@ void drop_in(Bench& bench) {
   bench.compare(p.trial);
 }
 
-template <template <typename, Memory> class Problem>
-Family rows(const std::string& routine, const std::string& dimensions, const std::string& form,
-            const std::vector<Shape>& skinny) {
-  std::vector<Case> cases =
-      squares(dimensions.size(),
-              {2, 4, 8, 16, 32, 64, 128, 256, 384, 512, 768, 1024, 2048, 4096, 8192}, form);
-  for (const Shape& shape : skinny) {
-    cases.push_back({shape, form});
-  }
+/// With rows in no precision yet.
+Family family(const std::string& routine, const std::string& dimensions,
+              const std::vector<Case>& cases) {
   return {.name = "drop_in_" + routine,
           .about = routine + " through hyla's libblas.so.3",
           .dimensions = dimensions,
           .operands = Operands::host,
-          .cases = cases,
-          .in_float = drop_in<Problem<float, Memory::host>>,
-          .in_double = drop_in<Problem<double, Memory::host>>};
+          .cases = cases};
+}
+
+template <template <typename, Memory> class Problem>
+Family real_rows(const std::string& routine, const std::string& dimensions, const std::string& form,
+                 const std::vector<Shape>& skinny) {
+  Family rows =
+      family(routine, dimensions,
+             squares(dimensions.size(),
+                     {2, 4, 8, 16, 32, 64, 128, 256, 384, 512, 768, 1024, 2048, 4096, 8192}, form));
+  for (const Shape& shape : skinny) {
+    rows.cases.push_back({shape, form});
+  }
+  rows.in_float = drop_in<Problem<float, Memory::host>>;
+  rows.in_double = drop_in<Problem<double, Memory::host>>;
+  return rows;
 }
 
 template <template <typename, Memory> class Problem>
 Family complex_rows(const std::string& routine, const std::string& dimensions,
                     const std::string& form) {
-  return {.name = "drop_in_" + routine,
-          .about = routine + " through hyla's libblas.so.3",
-          .dimensions = dimensions,
-          .operands = Operands::host,
-          .cases = squares(dimensions.size(), {2, 8, 32, 128, 256, 512, 1024}, form),
-          .in_cdouble = drop_in<Problem<CDouble, Memory::host>>};
+  Family rows = family(routine, dimensions,
+                       squares(dimensions.size(), {2, 8, 32, 128, 256, 512, 1024}, form));
+  rows.in_cdouble = drop_in<Problem<CDouble, Memory::host>>;
+  return rows;
+}
+
+/// In double alone. A solve has one right-hand side.
+template <template <typename, Memory> class Problem>
+Family lu_rows(const std::string& routine, const std::string& dimensions) {
+  std::vector<Case> cases = squares(
+      dimensions.size(), {2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192}, pivoted);
+  if (dimensions == "nk") {
+    for (Case& solve : cases) {
+      solve.shape.back() = 1;
+    }
+  }
+  Family rows = family(routine, dimensions, cases);
+  rows.in_double = drop_in<Problem<double, Memory::host>>;
+  return rows;
 }
 
 template <typename T, Memory M>
 using PageablePotrf = Potrf<T, M>;
 
-const Register gemm_rows(rows<Gemm>(
+const Register gemm_rows(real_rows<Gemm>(
     "gemm", "mnk", "NN",
     {{262144, 32, 32}, {64, 64, 262144}, {4096, 4096, 16}, {4096, 4096, 128}, {4096, 8, 4096}}));
-const Register syrk_rows(rows<Syrk>("syrk", "nk", "LN", {{4096, 16}, {4096, 128}, {64, 262144}}));
-const Register trsm_rows(rows<Triangular>("trsm", "mn", "LLN",
-                                          {{4096, 8}, {4096, 128}, {64, 131072}}));
-const Register potrf_rows(rows<PageablePotrf>("potrf", "n", "lower", {}));
+const Register syrk_rows(real_rows<Syrk>("syrk", "nk", "LN",
+                                         {{4096, 16}, {4096, 128}, {64, 262144}}));
+const Register trsm_rows(real_rows<Triangular>("trsm", "mn", "LLN",
+                                               {{4096, 8}, {4096, 128}, {64, 131072}}));
+const Register potrf_rows(real_rows<PageablePotrf>("potrf", "n", "lower", {}));
+const Register getrf_rows(lu_rows<Getrf>("getrf", "mn"));
+const Register gesv_rows(lu_rows<Gesv>("gesv", "nk"));
+const Register getrs_rows(lu_rows<Getrs>("getrs", "nk"));
+const Register getri_rows(lu_rows<Getri>("getri", "n"));
 const Register complex_gemm_rows(complex_rows<Gemm>("gemm", "mnk", "NN"));
 const Register complex_potrf_rows(complex_rows<PageablePotrf>("potrf", "n", "lower"));
 

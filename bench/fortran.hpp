@@ -2,9 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "core/scalar.hpp"
+#include "lu_problems.hpp"
 #include "problems.hpp"
 
 namespace hyla::bench {
@@ -44,6 +47,10 @@ class FortranCall {
   template <typename T>
   static const void* address(T*& matrix) {
     return matrix;
+  }
+  template <typename T>
+  static const void* address(std::shared_ptr<std::vector<T>>& workspace) {
+    return workspace->data();
   }
   template <typename T>
   static const void* address(InPlace<T, Memory::host>*& matrix) {
@@ -90,6 +97,39 @@ Peer fortran(const Library& library, Potrf<T, Memory::host>& p) {
   const int info = 0;
   return FortranCall::bind<T>(library, "potrf", letter(p.uplo), narrow(p.n), &p.a, narrow(p.n),
                               info);
+}
+
+template <typename T>
+Peer fortran(const Library& library, Getrf<T, Memory::host>& p) {
+  const int info = 0;
+  return FortranCall::bind<T>(library, "getrf", narrow(p.m), narrow(p.n), &p.a, narrow(p.m),
+                              p.pivots.data(), info);
+}
+
+template <typename T>
+Peer fortran(const Library& library, Getrs<T, Memory::host>& p) {
+  const int n = narrow(p.n);
+  const int info = 0;
+  return FortranCall::bind<T>(library, "getrs", 'N', n, narrow(p.k), p.factors.lu.data(), n,
+                              p.factors.pivots.data(), &p.b, n, info);
+}
+
+template <typename T>
+Peer fortran(const Library& library, Gesv<T, Memory::host>& p) {
+  const int n = narrow(p.n);
+  const int info = 0;
+  return FortranCall::bind<T>(library, "gesv", n, narrow(p.k), &p.a, n, p.pivots.data(), &p.b, n,
+                              info);
+}
+
+template <typename T>
+Peer fortran(const Library& library, Getri<T, Memory::host>& p) {
+  constexpr int block_size = 64;  // with less workspace than this, LAPACK takes a slower way
+  const int n = narrow(p.n);
+  const int info = 0;
+  const auto work = std::make_shared<std::vector<T>>(block_size * p.n);
+  return FortranCall::bind<T>(library, "getri", n, &p.inverse, n, p.factors.pivots.data(), work,
+                              block_size * n, info);
 }
 
 }  // namespace hyla::bench

@@ -78,13 +78,22 @@ template <typename T, Memory M, typename Storage = Operand<T, M>>
 class InPlace {
  public:
   InPlace(Bench& bench, Index rows, Index cols, const Pattern& pattern)
-      : bench_(bench),
-        pattern_(pattern),
-        copies_(M == Memory::host ? std::max<Index>(1, (1 << 15) / (rows * cols)) : 1),
-        storage_(bench.context(), rows, cols * copies_),
-        first_(storage_.data(), rows, cols) {
-    reset();
-  }
+      : InPlace(bench, rows, cols, [&bench, pattern](MatrixView<T, M> first, Index copies) {
+          auto all = matrix_of(first);
+          all.stride = all.rows * all.cols;
+          all.count = copies;
+          fill(bench, M, all, pattern);
+        }) {}
+
+  /// For entries that no pattern gives. The dense `original` must outlive it.
+  InPlace(Bench& bench, MatrixView<const T, M> original)
+      : InPlace(bench, original.rows(), original.cols(),
+                [&bench, original](MatrixView<T, M> first, Index copies) {
+                  const Index size = first.rows() * first.cols();
+                  for (Index copy = 0; copy < copies; ++copy) {
+                    copy_values(bench, M, original.data(), size, first.data() + copy * size);
+                  }
+                }) {}
 
   /// The copy that the first call after a reset gets.
   [[nodiscard]] MatrixView<T, M> first() const { return first_; }
@@ -92,22 +101,34 @@ class InPlace {
     return {first_.data() + used_++ * first_.rows() * first_.cols(), first_.rows(), first_.cols()};
   }
 
-  void restore_in(Trial& trial) {
-    trial.reset = [this] { reset(); };
-    trial.calls_per_reset = copies_;
-  }
-
- private:
   void reset() {
-    auto all = matrix_of(first_);
-    all.stride = all.rows * all.cols;
-    all.count = copies_;
-    fill(bench_, M, all, pattern_);
+    write_(first_, copies_);
     used_ = 0;
   }
 
-  Bench& bench_;
-  Pattern pattern_;
+  /// Adds this to the operands that the trial restores.
+  void restore_in(Trial& trial) {
+    trial.calls_per_reset = trial.reset ? std::min(trial.calls_per_reset, copies_) : copies_;
+    trial.reset = [this, others = trial.reset] {
+      if (others) {
+        others();
+      }
+      reset();
+    };
+  }
+
+ private:
+  using Writer = std::function<void(MatrixView<T, M> first, Index copies)>;
+
+  InPlace(Bench& bench, Index rows, Index cols, Writer write)
+      : write_(std::move(write)),
+        copies_(M == Memory::host ? std::max<Index>(1, (1 << 15) / (rows * cols)) : 1),
+        storage_(bench.context(), rows, cols * copies_),
+        first_(storage_.data(), rows, cols) {
+    reset();
+  }
+
+  Writer write_;
   Index copies_;
   Storage storage_;
   MatrixView<T, M> first_;

@@ -56,7 +56,7 @@ __global__ void partial_products_kernel(Matrix<const T> a, Part part, const Wide
   const Index group = runs_down(a) ? id / a.rows : id % groups;
   Wide sum;
   for (Index col = group; col < a.cols; col += groups) {
-    if (includes(part, row, col)) {
+    if (first_column(part, row) <= col && col < end_column(part, row, a.cols)) {
       accumulate(sum, a(row, col), x[col]);
     }
   }

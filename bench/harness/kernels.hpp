@@ -8,11 +8,21 @@
 namespace hyla::bench {
 
 /// The part of a stored matrix that counts.
-enum class Part { all, lower, upper, strictly_upper };
+enum class Part { all, lower, upper, strictly_lower, strictly_upper };
 
-HYLA_ANYWHERE constexpr bool includes(Part part, Index row, Index col) {
-  return part == Part::all ||
-         (row == col ? part != Part::strictly_upper : (row > col) == (part == Part::lower));
+/// The first column that counts in a row, and the one past the last.
+HYLA_ANYWHERE constexpr Index first_column(Part part, Index row) {
+  if (part == Part::strictly_upper) {
+    return row + 1;
+  }
+  return part == Part::upper ? row : 0;
+}
+
+HYLA_ANYWHERE constexpr Index end_column(Part part, Index row, Index cols) {
+  if (part == Part::strictly_lower) {
+    return row;
+  }
+  return part == Part::lower ? row + 1 : cols;
 }
 
 /// Whether a column's entries lie closer together than a row's.

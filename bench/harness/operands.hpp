@@ -1,6 +1,7 @@
 // Seeded random operands, made where they live: by a kernel, or by every core.
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <memory>
 #include <utility>
@@ -84,21 +85,29 @@ Operand<T, M> random_matrix(Bench& bench, Index rows, Index cols,
   return a;
 }
 
+/// Copies between host memory and `memory`, or within either.
+template <typename T>
+void copy_values(Bench& bench, Memory memory, const T* from, Index count, T* to) {
+  if (memory == Memory::host) {
+    std::copy_n(from, count, to);
+    return;
+  }
+  runtime::copy_bytes(bench.queue().stream(), from, to, count * sizeof(T));
+  bench.queue().stream().synchronize();
+}
+
 /// Waits for the stream, and returns `count` values from device memory.
 template <typename T>
 std::vector<T> download(Bench& bench, const T* values, Index count) {
   std::vector<T> copy(count);
-  runtime::copy_bytes(bench.queue().stream(), values, copy.data(), count * sizeof(T));
-  bench.queue().stream().synchronize();
+  copy_values(bench, Memory::device, values, count, copy.data());
   return copy;
 }
 
 template <typename T>
 DeviceMatrix<T> upload(Bench& bench, const std::vector<T>& values) {
   DeviceMatrix<T> copy(bench.context(), static_cast<Index>(values.size()), 1);
-  runtime::copy_bytes(bench.queue().stream(), values.data(), copy.data(),
-                      values.size() * sizeof(T));
-  bench.queue().stream().synchronize();
+  copy_values(bench, Memory::device, values.data(), copy.rows(), copy.data());
   return copy;
 }
 

@@ -60,7 +60,7 @@ std::string Library::path() const {
 Vendor::Vendor(std::string name, const std::string& file, Naming naming)
     : Library(std::move(name), file), naming_(std::move(naming)) {}
 
-void* Vendor::resolve(const char* routine, char precision) {
+void* Vendor::resolve(const char* routine, char precision, const char* suffix) {
   for (const Entry& entry : entries_) {
     if (entry.routine == routine && entry.precision == precision) {
       return entry.address;
@@ -73,7 +73,7 @@ void* Vendor::resolve(const char* routine, char precision) {
     check(function<int(void**)>(helper("Create"))(&session_), "Create");
     check(function<int(void*, CUstream_st*)>(helper("SetStream"))(session_, stream_), "SetStream");
   }
-  void* const address = find(naming_.prefix + precision + routine + naming_.suffix);
+  void* const address = find(naming_.prefix + precision + routine + suffix);
   return entries_.emplace_back(Entry{routine, precision, address}).address;
 }
 

@@ -54,13 +54,16 @@ class Vendor : public Library {
   Vendor(std::string name, const std::string& file, Naming naming);
 
   /// Calls a routine in T's precision, after the handle. Each argument must have the width that
-  /// the routine declares. Uplo, Side and Diag have NVIDIA's values, and pass as they are.
+  /// the routine declares. Op, Uplo, Side and Diag have NVIDIA's values, and pass as they are.
   template <typename T, typename... Arguments>
   void call(const char* routine, Arguments... arguments) {
-    constexpr char capital = letter_of(precision_of<T>) - 'a' + 'A';
-    // A string literal's address identifies it, which keeps the look-up out of a short call's time.
-    void* const entry = resolve(routine, capital);
-    check(reinterpret_cast<int (*)(void*, Arguments...)>(entry)(session_, arguments...), routine);
+    call_with_suffix<T>(routine, naming_.suffix.c_str(), arguments...);
+  }
+
+  /// The same for a routine that has no 64-bit form, so that its sizes are int.
+  template <typename T, typename... Arguments>
+  void call_32(const char* routine, Arguments... arguments) {
+    call_with_suffix<T>(routine, "", arguments...);
   }
 
   void set_stream(CUstream_st* stream) { stream_ = stream; }
@@ -72,7 +75,15 @@ class Vendor : public Library {
     void* address;
   };
 
-  void* resolve(const char* routine, char precision);
+  template <typename T, typename... Arguments>
+  void call_with_suffix(const char* routine, const char* suffix, Arguments... arguments) {
+    constexpr char capital = letter_of(precision_of<T>) - 'a' + 'A';
+    // A string literal's address identifies it, which keeps the look-up out of a short call's time.
+    void* const entry = resolve(routine, capital, suffix);
+    check(reinterpret_cast<int (*)(void*, Arguments...)>(entry)(session_, arguments...), routine);
+  }
+
+  void* resolve(const char* routine, char precision, const char* suffix);
   void check(int status, const char* routine) const;
 
   Naming naming_;
@@ -80,9 +91,6 @@ class Vendor : public Library {
   void* session_ = nullptr;
   std::vector<Entry> entries_;
 };
-
-/// cublasOperation_t
-enum class Op { none, transpose, adjoint };
 
 template <typename T, Memory M>
 Op op_of(MatrixView<T, M> a) {

@@ -19,9 +19,8 @@ Probe times_on_host(Matrix<const T> a, Part part, const Probe& x) {
   parallel_for(ceil_div(a.rows, band), a.rows * a.cols, [&](Index index) {
     for (Index left = 0; left < a.cols; left += width) {
       for (Index row = index * band; row < std::min(a.rows, (index + 1) * band); ++row) {
-        const Index diagonal = part == Part::strictly_upper ? row + 1 : row;
-        const Index first = part == Part::all || part == Part::lower ? 0 : diagonal;
-        const Index end = std::min({left + width, a.cols, part == Part::lower ? row + 1 : a.cols});
+        const Index first = first_column(part, row);
+        const Index end = std::min({left + width, a.cols, end_column(part, row, a.cols)});
         if (first < end && left < end) {
           long double sum = 0;
           for (Index col = std::max(first, left); col < end; ++col) {
