@@ -162,10 +162,12 @@ class ConformanceUnderTheLauncher(harness.Case):
             "HYLA_HOST_BLAS": REFERENCE_BLAS,
             "HYLA_HOST_LAPACK": REFERENCE_LAPACK,
         }
+        # What a library does with a call that hyla has passed on as invalid is counted.
+        command = (*self.door, *CONFORMANCE, "--gtest_filter=-*OutOfRange*")
         for log in ("off", "summary"):
-            outcome = run(*self.door, *CONFORMANCE, HYLA_OFFLOAD="never", HYLA_LOG=log, **hosts)
+            outcome = run(*command, HYLA_OFFLOAD="never", HYLA_LOG=log, **hosts)
             self.assert_succeeded(outcome)
-        over_openblas = run(*self.door, *CONFORMANCE, HYLA_OFFLOAD="never")
+        over_openblas = run(*command, HYLA_OFFLOAD="never")
         for routine in ROUTINES:
             self.assertEqual(outcome.counts(routine), over_openblas.counts(routine), routine)
 
