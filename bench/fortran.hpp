@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/scalar.hpp"
@@ -26,9 +27,10 @@ class FortranCall {
     auto* const entry =
         library.function<void(decltype(address(arguments))..., Length, Length, Length, Length)>(
             letter_of(precision_of<T>) + routine + "_");
-    Peer peer = library.peer([entry, ... held = Aligned<Arguments>{arguments}]() mutable {
-      entry(address(held.value)..., 1, 1, 1, 1);
-    });
+    Peer peer =
+        library.peer([entry, ... held = Aligned<Arguments>{std::move(arguments)}]() mutable {
+          entry(address(held.value)..., 1, 1, 1, 1);
+        });
     peer.needs_warm_up = false;
     return peer;
   }

@@ -1,5 +1,7 @@
 // Rows with planted faults, each of which must fail a run of hyla-bench.
-#include "problems.hpp"
+#include <numeric>
+
+#include "lu_problems.hpp"
 
 namespace hyla::bench {
 namespace {
@@ -51,6 +53,71 @@ Family broken() {
   return family;
 }
 
+/// The peer is right, and goes first.
+void broken_getrf(Bench& bench) {
+  Getrf<double, Memory::device> p(bench);
+  Pivots<Memory::device> elsewhere(bench, p.n);
+  const auto factor = [&](int* pivots) {
+    expect_success(getrf(bench.context(), p.a.next(), pivots).info);
+  };
+  p.trial.hyla = [&](const Variant& fault) {
+    factor(fault.label == "no-pivots" ? elsewhere.data() : p.pivots.data());
+    if (fault.label == "one-entry") {
+      fill(bench, p.a.first().block(p.m - 1, 0, 1, 1), Pattern::constant(0));
+    } else if (fault.label == "one-pivot") {
+      const int no_exchange = 1;
+      copy_values(bench, Memory::device, &no_exchange, 1, p.pivots.data());
+    }
+  };
+  p.trial.peers = {{"other", [&] { factor(p.pivots.data()); }}};
+  bench.compare(p.trial);
+}
+
+void broken_getrs(Bench& bench) {
+  Getrs<double, Memory::host> p(bench);
+  p.trial.hyla = [&](const Variant&) {
+    getrs(bench.context(), Op::transpose, p.factors.lu.view(), p.factors.pivots.data(), p.b.next());
+  };
+  bench.compare(p.trial);
+}
+
+void broken_gesv(Bench& bench) {
+  Gesv<double, Memory::host> p(bench);
+  p.trial.hyla = [&](const Variant&) {
+    expect_success(getrf(bench.context(), p.a.next(), p.pivots.data()).info);
+  };
+  bench.compare(p.trial);
+}
+
+void broken_getri(Bench& bench) {
+  Getri<double, Memory::host> p(bench);
+  std::vector<int> no_exchanges(p.n);
+  std::iota(no_exchanges.begin(), no_exchanges.end(), 1);
+  p.trial.hyla = [&](const Variant&) {
+    expect_success(getri(bench.context(), p.inverse.next(), no_exchanges.data()).info);
+  };
+  bench.compare(p.trial);
+}
+
+Family broken_lu(const std::string& routine, Operands operands, void (*row)(Bench&),
+                 const std::vector<std::string>& faults) {
+  Family family{.name = "broken_" + routine,
+                .about = routine + " with a planted fault",
+                .dimensions = "mn",
+                .operands = operands,
+                .cases = {},
+                .in_double = row};
+  for (const std::string& fault : faults) {
+    family.cases.push_back({{33, 17}, pivoted, {{fault}}});
+  }
+  return family;
+}
+
+const Register getrf_rows(broken_lu("getrf", Operands::device, broken_getrf,
+                                    {"one-entry", "one-pivot", "no-pivots"}));
+const Register getrs_rows(broken_lu("getrs", Operands::host, broken_getrs, {"transposed"}));
+const Register gesv_rows(broken_lu("gesv", Operands::host, broken_gesv, {"unsolved"}));
+const Register getri_rows(broken_lu("getri", Operands::host, broken_getri, {"unpivoted"}));
 const Register float_device_rows(broken<float, Memory::device>());
 const Register double_device_rows(broken<double, Memory::device>());
 const Register float_host_rows(broken<float, Memory::host>());
