@@ -52,14 +52,23 @@ class Verification(unittest.TestCase):
         self.assertTrue(0 < percent <= 25, percent)
 
     def test_operands_need_not_be_square(self):
-        routines = "gemm,syrk,herk,trsm,symm,syr2k,trmm"
+        routines = "gemm,syrk,herk,trsm,symm,syr2k,trmm,getrs,gesv_mixed,host_gesv"
         result = bench(f"--routines {routines} --sizes 5x33x9,33x5 --math ieee")
         self.assertEqual(result.returncode, 0, result.stdout)
         self.assertIn("wrong: 0, failed: 0, skipped: 0", result.stdout)
 
+    def test_lu_need_not_be_square(self):
+        result = bench("--routines getrf --sizes 5x33,33x5,1")
+        self.assertIn("Rows verified: 12, wrong: 0, failed: 0, skipped: 0", result.stdout)
+
+    def test_batched_lu_is_right(self):
+        # Only the least members are quick to simulate, in a batch that outgrows the cache.
+        result = bench("--filter ^batched.*pivoted --sizes 3 --precision double")
+        self.assertIn("Rows verified: 3, wrong: 0, failed: 0, skipped: 0", result.stdout)
+
     def test_each_planted_fault_fails_the_run_and_reports_no_speed(self):
         faults = names("--routines broken")
-        self.assertEqual(len(faults), 26)
+        self.assertEqual(len(faults), 32)
         for name in faults:
             result = bench(f"--filter ^{name}$ --json -")
             self.assertEqual(result.returncode, 1, name)
@@ -148,7 +157,7 @@ class CommandLine(unittest.TestCase):
 
 class Plots(unittest.TestCase):
     def test_draws_each_kind_of_picture(self):
-        rows = "^(ladder.*/32x|gemm.*NN|timeline.*/32/)"
+        rows = "^(ladder.*/32x|gemm.*NN|getrf/float|timeline.*/32/)"
         result = bench(f"--filter {rows} --sizes 8,16,32 --precision s,c --json -")
         self.assertIn("% busy", result.stderr)
         document = json.loads(result.stdout)
@@ -164,6 +173,7 @@ class Plots(unittest.TestCase):
         labels = {
             "ladder": "register tiled",
             "gemm": "hyla accurate",
+            "getrf": "FP32 peak",
             "batched": "copy bandwidth",
             "roofline": "batched_gemm",
             "timeline": "cpu panel",

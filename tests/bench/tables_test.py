@@ -24,7 +24,7 @@ def row_names():
 def invented_row():
     row = {"real_time": 2, "gflops": 50_000, "error": 1e-7}
     row |= {"percent_of_peak": 70, "percent_of_ceiling": 90, "workspace_percent": 10}
-    for peer in ("cuBLAS", "cuSOLVER", "CUB", "NVBLAS", "OpenBLAS", "uncapped"):
+    for peer in ("cuBLAS", "cuSOLVER", "CUB", "NVBLAS", "OpenBLAS", "uncapped", "gesv"):
         row |= {f"{peer}.ratio": 1.5, f"{peer}.error": 5e-7}
     return row
 
@@ -48,16 +48,20 @@ class Tables(unittest.TestCase):
     def pages(self):
         return "".join((self.root / page).read_text("utf-8") for page in PAGES)
 
-    def rewrite(self):
-        facts = "GPU", "peaks", "CPU", "cuBLAS", "cuSOLVER", "OpenBLAS"
-        rows = [
-            row | {"name": f"{name}/iterations:1/repeats:1/manual_time"}
-            for name, row in self.rows.items()
-        ]
-        results = self.root / "results.json"
-        results.write_text(json.dumps({"context": dict.fromkeys(facts, "?"), "benchmarks": rows}))
-        command = [self.root / "scripts/tables", results]
+    def rewrite(self, *later_runs):
+        context = dict.fromkeys(["GPU", "peaks", "CPU", "cuBLAS", "cuSOLVER", "OpenBLAS"], "?")
+        command = [self.root / "scripts/tables"]
+        for number, run in enumerate([self.rows, *later_runs]):
+            rows = [
+                row | {"name": f"{name}/iterations:1/repeats:1/manual_time"}
+                for name, row in run.items()
+            ]
+            command.append(self.root / f"results{number}.json")
+            command[-1].write_text(json.dumps({"context": context, "benchmarks": rows}))
         return subprocess.run(command, capture_output=True, encoding="utf-8")
+
+    def keep_rows(self, pattern):
+        self.rows = {name: row for name, row in self.rows.items() if re.search(pattern, name)}
 
     def assert_refuses(self, complaint):
         before = self.pages()
@@ -80,7 +84,7 @@ class Tables(unittest.TestCase):
             self.assertIn(line, self.pages())
 
     def test_complex_rows_alone_change_only_their_tables(self):
-        self.rows = {name: row for name, row in self.rows.items() if re.search("/c[fd]", name)}
+        self.keep_rows("/c[fd]")
         complex_section = re.compile(r"^## Complex.*?(?=^## |\Z)", re.MULTILINE | re.DOTALL)
         before = self.pages()
         self.assertEqual(self.rewrite().stderr, "")
@@ -91,6 +95,29 @@ class Tables(unittest.TestCase):
             "| zgemm 8192³ from pageable memory | 1.50× NVBLAS |",
         ]:
             self.assertIn(line, self.pages())
+
+    def test_lu_rows_alone_change_only_their_tables(self):
+        self.keep_rows("/pivoted")
+        lu_tables = re.compile(r"tables: \w*(getr|gesv|inverse|_lu).*\n(\|.*\n)*")
+        before = self.pages()
+        self.assertEqual(self.rewrite().stderr, "")
+        self.assertEqual(lu_tables.sub("", self.pages()), lu_tables.sub("", before))
+        for line in [
+            "| float, n = 32768 | 2.00 | 50.0 (1.50×) | 1.0e-7, 5.0e-7 |",
+            "| n = 16384, one column | 2.00, 2.00 | 1.50, 1.50 |",
+            "| n = 32768 | 2.00 | 1.50 | 1.50 | 1.0e-7, 5.0e-7, 5.0e-7 |",
+            "| 33 | 90% (1.50×) | 90% (1.50×) |",
+            "| 8192 | 1.50 | 1.50 | 1.50 | 1.50 |",
+        ]:
+            self.assertIn(line, self.pages())
+
+    def test_a_later_file_replaces_rows_and_supplies_them(self):
+        self.keep_rows("^host_gesv")
+        small, large = self.rows
+        self.rows = {small: {"error_occurred": True, "error_message": "WRONG RESULT"}}
+        later = {small: invented_row() | {"real_time": 3}}, {large: invented_row()}
+        self.assertEqual(self.rewrite(*later).stderr, "")
+        self.assertIn("| n = 4096 | 3.00 | 1.50 |\n| n = 16384 | 2.00 | 1.50 |", self.pages())
 
     def test_prints_the_slower_rows(self):
         self.rows["ladder/float/4096x4096x4096/NN/naive/ieee"]["cuBLAS.ratio"] = 0.01
@@ -110,6 +137,10 @@ class Tables(unittest.TestCase):
     def test_refuses_a_missing_row(self):
         del self.rows["host_potrf_capped/double/32768/lower"]
         self.assert_refuses("there is no row host_potrf_capped/double/32768/lower")
+
+    def test_refuses_rows_that_no_table_shows(self):
+        self.keep_rows("^timeline")
+        self.assert_refuses("no table shows any of these rows")
 
     def test_refuses_a_missing_peer(self):
         del self.rows["host_gemm/float/512x512x512/NN"]["NVBLAS.ratio"]
