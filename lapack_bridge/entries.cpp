@@ -90,8 +90,7 @@ class Entries<Convention, void(Raw...)> {
       if (!call.small || target.function.load(std::memory_order_relaxed) != original) {
         return false;
       }
-      forward(call, original, arguments...);
-      return true;
+      return forward(call, original, arguments...);
     };
     const Integers integers = target.integers.load(std::memory_order_acquire);
     if ((integers == Integers::narrow && passes(false)) ||
@@ -110,16 +109,25 @@ class Entries<Convention, void(Raw...)> {
       return Convention::forward(target.original, arguments...);
     }
     const auto call = Convention::describe(integers == Integers::wide, arguments...);
-    const auto forward_to = [&](void* function) { forward(call, function, arguments...); };
-    see_through(target, call.valid, call.small, Step<void*>(forward_to),
-                Step<offload::Client&>(call.run));
+    bool stands = true;
+    const auto forward_to = [&](void* function) { stands = forward(call, function, arguments...); };
+    const auto see_to_it = [&](bool small) {
+      see_through(target, call.valid, small, Step<void*>(forward_to),
+                  Step<offload::Client&>(call.run));
+    };
+    see_to_it(call.small);
+    if (!stands) {
+      see_to_it(false);
+    }
   }
 
-  static void forward(const auto& call, void* function, Raw... arguments) {
+  /// Says whether the result stands.
+  static bool forward(const auto& call, void* function, Raw... arguments) {
     Convention::forward(function, arguments...);
     if (call.valid) {
       call.amend();
     }
+    return !call.valid || call.stands();
   }
 };
 

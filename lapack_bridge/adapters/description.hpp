@@ -15,8 +15,12 @@ struct Nothing {
   void operator()() const {}
 };
 
+struct Always {
+  bool operator()() const { return true; }
+};
+
 /// What an adapter makes of a call's arguments.
-template <typename Run, typename Amend = Nothing>
+template <typename Run, typename Amend = Nothing, typename Stands = Always>
 struct Description {
   bool valid;
   /// Whether the host library should have the call at once, valid or not.
@@ -25,6 +29,8 @@ struct Description {
   Run run;
   /// Corrects what the host library has made of a valid call.
   Amend amend = {};
+  /// Whether that result stands. If not, the inputs are intact and `run` starts afresh.
+  Stands stands = {};
 };
 
 template <typename... Steps>

@@ -9,6 +9,7 @@
 #include "host/faint_columns.hpp"
 #include "host/library.hpp"
 #include "host/lu.hpp"
+#include "host/mixed.hpp"
 #include "offload/routines/lu.hpp"
 #include "pivots.hpp"
 #include "results.hpp"
@@ -85,12 +86,15 @@ auto gesv_mixed(LayoutOption layout, Index n, Index nrhs, T* pa, Index lda, Inte
   const auto b = read.matrix(pb, n, nrhs, ldb);
   const auto x = read.matrix(px, n, nrhs, ldx);
   const host::MixedWorkspace<T> workspace{work, swork, rwork...};
-  // No call is small enough to pass straight on: the host reports an overflow in float as success.
-  return Description{read.valid(), false, [=](offload::Client& client) {
+  return Description{read.valid(), nrhs != 0 && is_small_call<Routine::gesv_mixed, T>(n, nrhs, n),
+                     [=](offload::Client& client) {
                        FoundPivots pivots(ipiv, n);
                        store(offload::gesv_mixed(client, a, pivots.data(), b, x, workspace),
                              iterations, info);
-                     }};
+                     },
+                     Nothing{},
+                     // The host library reports an overflow in float as success.
+                     [=] { return iterations.get() < 0 || host::all_finite(x); }};
 }
 
 /// hyla needs none of `work`, so a query is for the host library, which may yet get the call.
@@ -129,9 +133,13 @@ auto gecon(LayoutOption layout, NormOption option, Index n, const T* pa, Index l
   Reader read(layout);
   const Norm norm = read.norm(option);
   const auto lu = read.matrix(pa, n, n, lda);
-  return describe_condition<Routine::gecon, T>(
+  auto call = describe_condition<Routine::gecon, T>(
       read.valid(), n, a_norm, rcond, info,
       [=](offload::Client& client) { return offload::gecon(client, norm, lu, a_norm); });
+  // LAPACK's own latdf makes such calls for the vector that its gecon leaves in `work`.
+  constexpr Index largest_of_latdf = 8;
+  call.small = call.small || (norm == Norm::infinity && n <= largest_of_latdf);
+  return call;
 }
 
 template <typename T>

@@ -162,7 +162,9 @@ class Packages(harness.Case):
         command = (sys.executable, str(CALLS), str(bits), *map(str, libraries))
         self.assertIn("dgemm 10.0 14.0 14.0 20.0", self.assert_unchanged(*command, HYLA_LOG="").out)
         self.assert_on_gpu(self.assert_unchanged(*command, HYLA_OFFLOAD="always"), routines)
-        self.assert_unchanged(*command, HYLA_OFFLOAD="never")  # logged, and so not passed straight on
+        self.assert_unchanged(
+            *command, HYLA_OFFLOAD="never"
+        )  # logged, and so not passed straight on
 
     def test_blis(self) -> None:
         self.check(32, [UNPACKED / "blis-openmp/libblis.so.4"], BLAS)

@@ -204,6 +204,18 @@ TEST_F(LuBridge, ConditionEstimatesTakeAnyNorm) {
   }
 }
 
+/// LAPACK's latdf counts on it.
+TEST_F(LuBridge, ATinyConditionEstimateLeavesItsVectorInTheWorkspace) {
+  const Values factors{2, 0, 0, 0.25};
+  const double norm = 1;
+  double rcond = 0;
+  Values work(8, nan<double>);
+  std::array<int, 2> iwork{};
+  int info = 0;
+  LAPACK_dgecon("I", &two, factors.data(), &two, &norm, &rcond, work.data(), iwork.data(), &info);
+  EXPECT_EQ(Values(&work[2], &work[4]), (Values{0, 4}));
+}
+
 TEST_F(LuBridge, AnOverflowInFloatLeadsToASolveInDouble) {
   const double large = 0x1p127;
   Values a{large, -large, large, large};

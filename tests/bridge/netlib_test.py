@@ -94,7 +94,7 @@ class Lapack(Tester):
         lines = text.splitlines(keepends=True)
         is_path = re.compile(rf"{precision.upper()}\w\w\b")
         text = "".join(line for line in lines if not is_path.match(line) or line[1:3] == path)
-        # The later types are only for latrs. With them, 3.11's STR fails over any library.
+        # The later types are only for latrs. OpenBLAS 0.3.21 fails them in float by itself.
         text = re.sub(r"^(\wTR) .*", r"\1 10\n1 2 3 4 5 6 7 8 9 10", text, flags=re.MULTILINE)
         if settings or not harness.has_real_gpu():
             for name, values in (("M", "3 10"), ("N", "0 10"), ("NRHS", "2"), ("NB", "3")):

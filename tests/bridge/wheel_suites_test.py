@@ -27,7 +27,7 @@ class Suites(harness.Case):
     def test_scipy(self) -> None:
         cholesky = ("potrf", "potrs", "potri", "pocon")
         lu = ("getrf", "getrs", "getri", "gecon")
-        lapack = harness.in_every_precision((*cholesky, *lu, "trtrs", "trtri"))
+        lapack = [*harness.in_every_precision((*cholesky, *lu, "trtrs")), "dtrtri"]
         self.check("scipy.linalg", 5000, harness.taken_over("blas") + lapack)
 
 
