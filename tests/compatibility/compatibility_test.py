@@ -78,7 +78,7 @@ class Layouts(Case):
         shutil.copytree(ROOT / "include/hyla", self.work / "hyla")
         self.edit("memory.hpp", "Index rows_;\n  Index cols_;", "Index cols_;\n  Index rows_;")
         self.edit("views.hpp", "bool transposed_ = false;", "bool transposed_, in_the_padding_;")
-        self.edit("cholesky.hpp", "int iterations", "float iterations")
+        self.edit("types.hpp", "int iterations", "float iterations")
         self.edit("types.hpp", "{ left, right }", "{ left, middle, right }")
         self.edit("types.hpp", "{ lower, upper };", "{ lower, upper, both }; struct Added {};")
         self.assertEqual(
