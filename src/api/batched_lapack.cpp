@@ -20,11 +20,10 @@ template <typename T, Memory M>
 void batched_getrf(Context& ctx, Matrices<T, M> a_views, int* pivots, int* info) {
   Call call(ctx, "getrf");
   const auto a = call.matrix("A", a_views);
-  const Index steps = std::min(a.rows, a.cols);
-  call.array("pivots", pivots, steps * a.count, M);
+  call.pivots(pivots, a, M);
   call.array("info", info, a.count, M);
   call.not_in_place();
-  call.log_as(Routine::getrf, a, steps);
+  call.log_as(Routine::getrf, a, std::min(a.rows, a.cols));
   call.run<M>([&](Gpu& gpu) { lapack::batched::getrf(gpu.queue, a, pivots, info); },
               [&](Client& client) { offload::batched::getrf(client, a, pivots, info); });
 }
@@ -37,7 +36,7 @@ void batched_getrs(Context& ctx, Op op, Matrices<const T, M> lu_views, const int
   const auto lu = call.square("LU", lu_views);
   const auto b = call.matrix("B", b_views);
   call.fit(b.rows == lu.rows, "B must have the rows of LU");
-  call.array("pivots", pivots, b.rows * b.count, M);
+  call.given_pivots(pivots, b.rows, b.count, M);
   call.not_in_place();
   call.log_as(Routine::getrs, b, b.rows);
   call.run<M>([&](Gpu& gpu) { lapack::batched::getrs(gpu.queue, op, lu, pivots, b); },
@@ -51,7 +50,7 @@ void batched_gesv(Context& ctx, Matrices<T, M> a_views, int* pivots, Matrices<T,
   const auto a = call.square("A", a_views);
   const auto b = call.matrix("B", b_views);
   call.fit(b.rows == a.rows, "B must have the rows of A");
-  call.array("pivots", pivots, a.rows * a.count, M);
+  call.pivots(pivots, a, M);
   call.array("info", info, a.count, M);
   call.not_in_place();
   call.log_as(Routine::gesv, b, a.rows);
@@ -67,10 +66,11 @@ void batched_inverse(Context& ctx, Matrices<const T, M> a_views, Matrices<T, M> 
   const auto out = call.matrix("the inverse", out_views);
   call.fit(out.rows == a.rows && out.cols == a.cols, "the inverse must have the shape of A");
   call.array("info", info, a.count, M);
-  if (a.data != out.data || a.row_step != out.row_step || a.col_step != out.col_step ||
-      a.stride != out.stride) {
-    call.not_in_place();
+  if (a.data == out.data && a.row_step == out.row_step && a.col_step == out.col_step &&
+      a.stride == out.stride) {
+    call.forget_first();
   }
+  call.not_in_place();
   call.log_as(Routine::getri, out, a.rows);
   call.run<M>([&](Gpu& gpu) { lapack::batched::inverse(gpu.queue, a, out, info); },
               [&](Client& client) { offload::batched::inverse(client, a, out, info); });

@@ -1,7 +1,5 @@
 #include "api/call.hpp"
 
-#include <limits>
-
 #include "api/state.hpp"
 #include "offload/policy/obstacles.hpp"
 #include "runtime/device.hpp"
@@ -80,20 +78,13 @@ void Call::not_in_place(bool reads_inputs) const {
   }
 }
 
-void Call::pivots(int* data, Index order, Index rows, Memory memory) {
-  if (order > 0 && rows > std::numeric_limits<int>::max()) {
-    refuse_shapes("the rows must be few enough for a pivot, which is an int, to name");
-  }
-  array("pivots", data, order, memory);
-}
-
-void Call::pivots(const int* data, Index order, Memory memory) {
-  array("pivots", data, order, memory);
+void Call::given_pivots(const int* data, Index order, Index count, Memory memory) {
+  array("pivots", data, order * count, memory);
   if (memory == Memory::device) {
     return;
   }
   admit_host();
-  for (Index i = 0; i < order; ++i) {
+  for (Index i = 0; i < order * count; ++i) {
     if (data[i] < 1 || data[i] > order) {
       refuse("pivots[" + std::to_string(i) + "] is " + std::to_string(data[i]) +
              ", but must name a row from 1 to " + std::to_string(order));

@@ -7,8 +7,10 @@
 #include <hyla/context.hpp>
 #include <hyla/views.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -115,9 +117,16 @@ class Call {
                 .lines = size});
   }
 
-  /// The pivots of a matrix of this order. Those that are given in host memory must name its rows.
-  void pivots(int* data, Index order, Index rows, Memory memory);
-  void pivots(const int* data, Index order, Memory memory);
+  /// Room for the pivots of each member of A.
+  template <typename T>
+  void pivots(int* data, Matrix<T> a, Memory memory) {
+    fit(a.empty() || a.rows <= std::numeric_limits<int>::max(),
+        "the rows must be few enough for a pivot, which is an int, to name");
+    array("pivots", data, std::min(a.rows, a.cols) * a.count, memory);
+  }
+
+  /// The pivots of `count` matrices of this order. Those in host memory must name their rows.
+  void given_pivots(const int* data, Index order, Index count, Memory memory);
 
   /// Refuses a norm that is negative.
   void norm(double value) const;
@@ -151,6 +160,9 @@ class Call {
   /// Refuses an output that starts where another operand does and, if the call `reads_inputs`, one
   /// that is not disjoint.
   void not_in_place(bool reads_inputs = true) const;
+
+  /// Leaves the first operand out of later checks, since an output has exactly its entries.
+  void forget_first() { operands_.front() = operands_.at(--declared_); }
 
   /// How HYLA_LOG names the call if it runs on device views. The offload layer logs the others.
   template <typename T>

@@ -24,10 +24,9 @@ template <typename T, Memory M>
 Result getrf(Context& ctx, MatrixView<T, M> a_view, int* pivots) {
   Call call(ctx, "getrf");
   const auto a = call.matrix("A", a_view);
-  const Index order = std::min(a.rows, a.cols);
-  call.pivots(pivots, order, a.rows, M);
+  call.pivots(pivots, a, M);
   call.not_in_place();
-  call.log_as(Routine::getrf, a, order);
+  call.log_as(Routine::getrf, a, std::min(a.rows, a.cols));
   return {call.run<M>([&](Gpu& gpu) { return lapack::getrf(gpu, a, pivots); },
                       [&](Client& client) { return offload::getrf(client, a, pivots); },
                       Waits::yes)};
@@ -41,7 +40,7 @@ void getrs(Context& ctx, Op op, MatrixView<const T, M> lu_view, const int* pivot
   const auto lu = call.square("LU", lu_view);
   const auto b = call.matrix("B", b_view);
   call.fit(b.rows == lu.rows, "B must have the rows of LU");
-  call.pivots(pivots, lu.rows, M);
+  call.given_pivots(pivots, lu.rows, 1, M);
   call.not_in_place();
   call.log_as(Routine::getrs, b, lu.rows);
   call.run<M>(
@@ -57,7 +56,7 @@ Result gesv(Context& ctx, MatrixView<T, M> a_view, int* pivots, MatrixView<T, M>
   const auto a = call.square("A", a_view);
   const auto b = call.matrix("B", b_view);
   call.fit(b.rows == a.rows, "B must have the rows of A");
-  call.pivots(pivots, a.rows, a.rows, M);
+  call.pivots(pivots, a, M);
   call.not_in_place();
   call.log_as(Routine::gesv, b, a.rows);
   const auto on_device = [&](Gpu& gpu) {
@@ -80,7 +79,7 @@ MixedResult gesv_mixed(Context& ctx, MatrixView<T, M> a_view, int* pivots,
   const auto x = call.matrix("X", x_view);
   call.fit(b.rows == a.rows, "B must have the rows of A");
   call.fit(x.rows == b.rows && x.cols == b.cols, "X must have the shape of B");
-  call.pivots(pivots, a.rows, a.rows, M);
+  call.pivots(pivots, a, M);
   call.not_in_place();
   call.log_as(Routine::gesv_mixed, x, a.rows);
   return call.run<M>([&](Gpu& gpu) { return lapack::gesv_mixed(gpu, a, pivots, b, x); },
@@ -92,7 +91,7 @@ template <typename T, Memory M>
 Result getri(Context& ctx, MatrixView<T, M> lu_view, const int* pivots) {
   Call call(ctx, "getri");
   const auto lu = call.square("LU", lu_view);
-  call.pivots(pivots, lu.rows, M);
+  call.given_pivots(pivots, lu.rows, 1, M);
   call.not_in_place();
   call.log_as(Routine::getri, lu, lu.rows);
   return {call.run<M>([&](Gpu& gpu) { return lapack::getri(gpu.queue, lu, pivots); },
