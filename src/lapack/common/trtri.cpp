@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "blas/derived.hpp"
 #include "blas/level3.hpp"
 #include "blas/partition.hpp"
 #include "blas/square_scratch.hpp"
@@ -29,10 +30,11 @@ void invert(Queue& queue, Diag diag, Matrix<T> l, Matrix<T> room) {
     return;
   }
   const auto [l11, l21, l12, l22] = blas::quarter(l, room.rows);
-  // L₂₁ = −L₂₂⁻¹ L₂₁ L₁₁⁻¹
-  blas::trsm(queue, Uplo::upper, diag, T{-1}, l11.t(), l21.t());
-  blas::trsm(queue, Uplo::lower, diag, T{1}, l22, l21);
   invert(queue, diag, l11, room);
+  // X₂₁ = −L₂₂⁻¹ L₂₁ X₁₁. Multiplying by the computed X₁₁ keeps L X − I small at any condition
+  // number, which a solve with L₁₁ would not.
+  blas::trmm(queue, Uplo::upper, diag, T{-1}, l11.t(), l21.t());
+  blas::trsm(queue, Uplo::lower, diag, T{1}, l22, l21);
   invert(queue, diag, l22, room);
 }
 
