@@ -12,6 +12,7 @@
 #include "offload/transport/client.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/settings.hpp"
+#include "support/lu_oracle.hpp"
 #include "support/support.hpp"
 
 namespace hyla::test {
@@ -256,6 +257,60 @@ TEST(Graphs, PotrfAndPotrsAreCapturedWithInfoOnTheDevice) {
   EXPECT_TRUE(solves_definite(matrix, x.read(), b));
 }
 
+// The orders reach the kernels for small members, and those of a single matrix.
+TEST(Graphs, LuIsCapturedColdAndReplayedOnNewData) {
+  SKIP_WITHOUT_GPU();
+  Random random(3);
+  for (const Index n : {5, 40, 130}) {
+    Context ctx;
+    const auto pair = [&](Index cols) {
+      return Guarded<double>(ctx, Placement::device, std::vector(2, Dense<double>(n, cols)));
+    };
+    Guarded<double> a = pair(n);
+    Guarded<double> a_inverse = pair(n);
+    Guarded<double> x = pair(1);
+    Guarded<double> y(ctx, Placement::device, Dense<double>(n, 1));
+    Guarded<int> pivots(ctx, Placement::device, Dense<int>(2 * n, 1));
+    Guarded<int> info(ctx, Placement::device, Dense<int>(2, 1, 99));
+    const Graph graph(ctx, [&] {
+      inverse(ctx, a.batch(on_device), a_inverse.batch(on_device), info.data());
+      gesv(ctx, a.batch(on_device), pivots.data(), x.batch(on_device), info.data());
+      getrs(ctx, Op::transpose, a.view(on_device), pivots.data(), y.view(on_device));
+    });
+    EXPECT_TRUE(info.unchanged());
+    graph.launch();
+    EXPECT_TRUE(same(info.read(), {2, 1, 1}));
+
+    const auto matrix = random.matrix<double>(n, n);
+    const auto b = random.matrix<double>(n, 1);
+    a.write(matrix);
+    x.write(b);
+    y.write(b);
+    graph.launch();
+    EXPECT_TRUE(same(info.read(), {2, 1}));
+    EXPECT_TRUE(inverts(a_inverse.read_all().back(), matrix));
+    EXPECT_TRUE(solves_general(Op::none, matrix, x.read_all().back(), b));
+    EXPECT_TRUE(solves_general(Op::transpose, matrix, y.read(), b));
+  }
+}
+
+// A batch of one tall member has several blocks, whose exchange must start afresh in each replay.
+TEST(Graphs, ATallPanelIsReplayedOnNewData) {
+  SKIP_WITHOUT_GPU();
+  Context ctx;
+  Random random(4);
+  Guarded<double> a(ctx, Placement::device, Dense<double>(1100, 2));
+  Guarded<int> pivots(ctx, Placement::device, Dense<int>(2, 1));
+  Guarded<int> info(ctx, Placement::device, Dense<int>(1, 1, 99));
+  const Graph graph(ctx, [&] { getrf(ctx, a.batch(on_device), pivots.data(), info.data()); });
+  for (int replay = 0; replay < 3; ++replay) {
+    const auto matrix = random.matrix<double>(1100, 2);
+    a.write(matrix);
+    graph.launch();
+    EXPECT_TRUE(factors({a.read(), pivots.read(), info.read()(0)}, matrix));
+  }
+}
+
 /// A stream of the application's, which nothing orders with any other.
 class Streams : public testing::Test {
  protected:
@@ -267,10 +322,13 @@ class Streams : public testing::Test {
     return runtime::Stream(owned_.back()).handle();
   }
 
-  /// Factors a matrix that becomes 4I only after a delay on the caller's stream.
+  static constexpr Index n = 130;
+
+  /// Expects `call` to make `scale` I of a matrix that becomes 4I only after a delay on the
+  /// caller's stream.
   template <Memory M>
-  void check_potrf_waits(Offload offload, Panel panel) {
-    constexpr Index n = 130;
+  void check_waits(Offload offload, double scale,
+                   const std::function<void(Context&, MatrixView<double, M>)>& call) {
     Context ctx;
     ctx.set_offload(offload);
     ctx.set_stream(new_stream());
@@ -281,9 +339,28 @@ class Streams : public testing::Test {
 
     delay(ctx.stream());
     copy(ctx, fours.view(on_device), DeviceView<double>(a.data(), n, n));
-    EXPECT_EQ(potrf(ctx, Uplo::lower, a.view(), {panel}).info, 0);
+    call(ctx, a.view());
     copy(ctx, a.view(), result.view());
-    EXPECT_TRUE(same(result, Dense<double>::identity(n, 2)));
+    EXPECT_TRUE(same(result, Dense<double>::identity(n, scale)));
+  }
+
+  template <Memory M>
+  void check_potrf_waits(Offload offload, Panel panel) {
+    check_waits<M>(offload, 2, [&](Context& ctx, auto a) {
+      EXPECT_EQ(potrf(ctx, Uplo::lower, a, {panel}).info, 0);
+    });
+  }
+
+  template <Memory M>
+  void check_lu_waits(Offload offload) {
+    OwnedMatrix<int, M> integers(context(), n, 1);
+    check_waits<M>(offload, 0.25, [&](Context& ctx, auto a) {
+      EXPECT_EQ(getrf(ctx, a, integers.data()).info, 0);
+      EXPECT_EQ(getri(ctx, a, integers.data()).info, 0);
+    });
+    check_waits<M>(offload, 0.25, [&](Context& ctx, auto a) {
+      inverse(ctx, batch(a, 0, 1), batch(a, 0, 1), integers.data());
+    });
   }
 
  private:
@@ -295,6 +372,9 @@ TEST_F(Streams, CallsComeAfterWhatIsOnTheCallersStream) {
   check_potrf_waits<Memory::device>(Offload::never, Panel::cpu);
   check_potrf_waits<Memory::host>(Offload::never, Panel::automatic);
   check_potrf_waits<Memory::host>(Offload::always, Panel::automatic);
+  check_lu_waits<Memory::device>(Offload::never);
+  check_lu_waits<Memory::host>(Offload::never);
+  check_lu_waits<Memory::host>(Offload::always);
 }
 
 TEST_F(Streams, OneContextGivesTheSameBitsOnFourAtOnce) {

@@ -1,5 +1,6 @@
 // Sizes past 32-bit offsets and past the limits of a grid. The matrices are built on the GPU, and
 // have answers that can be written down.
+#include <algorithm>
 #include <array>
 
 #include "runtime/device.hpp"
@@ -23,13 +24,17 @@ Dense<T> downloaded(Context& ctx, DeviceView<T> a) {
   return values;
 }
 
+bool has_room_for(std::size_t bytes) {
+  return runtime::device().memory_bytes >= 2 * bytes;
+}
+
 /// The Cholesky factor of aᵢⱼ = min(i, j) is a triangle of ones, and no step rounds. On a
 /// transposed view, the lower triangle is the storage's upper one.
 template <typename T>
 void check_triangle_of_ones(Index n, bool upper) {
   Context ctx;
   const std::size_t bytes = n * n * sizeof(T);
-  if (runtime::device().memory_bytes < 2 * bytes) {
+  if (!has_room_for(bytes)) {
     GTEST_SKIP() << "needs a GPU with more memory";
   }
   const Dense<T> ones(n, 1, 1);
@@ -56,6 +61,42 @@ void check_triangle_of_ones(Index n, bool upper) {
 
   syrk(ctx, Uplo::lower, -1, e.view(), 1, a);
   EXPECT_TRUE(same(last_row(), {n, 1}));
+}
+
+/// A is dense and well conditioned: a random product of low rank, and n all along its antidiagonal,
+/// so that the first rows are exchanged with the last. The probe is a known x, solved for from A x.
+template <typename T>
+void check_lu_by_probe(Index n, bool row_major) {
+  Context ctx;
+  if (!has_room_for(n * n * sizeof(T))) {
+    GTEST_SKIP() << "needs a GPU with more memory";
+  }
+  Random random(5);
+  const auto any = [&](Index rows, Index cols) {
+    return uploaded(ctx, random.matrix<T>(rows, cols));
+  };
+  DeviceMatrix<T> storage(ctx, n, n);
+  const DeviceView<T> a = row_major ? transposed(storage.view()) : storage.view();
+  gemm(ctx, 1, any(n, 8).view(), any(8, n).view(), 0, a);
+  axpy(ctx, 1, uploaded(ctx, Dense<T>(n, 1, n)).view().column(0),
+       DeviceVectorView<T>(storage.data() + n - 1, n, n - 1));
+
+  const Dense<T> x = random.matrix<T>(n, 1);
+  DeviceMatrix<T> b(ctx, n, 1);
+  DeviceMatrix<int> pivots(ctx, n, 1);
+  gemv(ctx, 1, a, uploaded(ctx, x).view().column(0), 0, b.view().column(0));
+  ASSERT_EQ(gesv(ctx, a, pivots.data(), b.view()).info, 0);
+  EXPECT_TRUE(close(downloaded(ctx, b.view()), {parts(x), {n, 1, 1}, n}));
+  EXPECT_TRUE(same(downloaded(ctx, pivots.view()),
+                   {n, 1, [&](Index i, Index) { return std::max(i + 1, n - i); }}));
+}
+
+// On a real GPU, with more than two billion entries.
+TEST(Offsets, LuReachesEveryEntry) {
+  SKIP_WITHOUT_GPU();
+  const Index n = has_real_gpu() ? 46341 : 131;
+  check_lu_by_probe<float>(n, true);
+  check_lu_by_probe<double>(n, false);
 }
 
 class LargeLimits : public testing::Test {

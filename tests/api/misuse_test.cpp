@@ -1,6 +1,7 @@
 // Each kind of misuse gets an Error that names it, and nothing is written.
 #include <limits>
 #include <memory>
+#include <optional>
 #include <tuple>
 #include <utility>
 
@@ -25,6 +26,8 @@ class Misuse : public testing::Test {
     for (int i = 0; i < 3; ++i) {
       placed.emplace_back(ctx, placement, Dense<float>::identity(4, 4));
     }
+    placed_pivots.emplace(ctx, placement, Dense<int>::of({{1}, {2}, {3}, {4}, {1}, {5}, {3}, {0}}));
+    pivots = placed_pivots->data();
     a = placed[0].view(Tag());
     b = placed[1].view(Tag());
     c = placed[2].view(Tag());
@@ -34,6 +37,7 @@ class Misuse : public testing::Test {
     for (Guarded<float>& operand : placed) {
       EXPECT_TRUE(operand.unchanged());
     }
+    EXPECT_TRUE(!placed_pivots || placed_pivots->unchanged());
   }
 
   void check_layouts() {
@@ -88,8 +92,74 @@ class Misuse : public testing::Test {
     EXPECT_TRUE(refuses([&] { std::ignore = posv(ctx, Uplo::lower, c, c); }, {"share"}));
   }
 
+  void check_lu() {
+    const View wide = a.block(0, 0, 3, 4);
+    const View small = a.block(0, 0, 3, 3);
+    int* const nowhere = nullptr;
+    const auto factor = [&](int* to) { return [=, this] { std::ignore = getrf(ctx, a, to); }; };
+    const auto solve = [&](View matrix, View sides) {
+      return [=, this] { std::ignore = gesv(ctx, matrix, pivots, sides); };
+    };
+    EXPECT_TRUE(refuses(factor(nowhere), {"hyla::getrf", "pivots has 4 elements", "null"}));
+    EXPECT_TRUE(refuses(factor(reinterpret_cast<int*>(a.data() + 1)), {"share", "pivots"}));
+    EXPECT_TRUE(
+        refuses([&] { std::ignore = getrf(ctx, View(a.data(), Index{1} << 31, 1), pivots); },
+                {"few enough"}));
+    EXPECT_TRUE(refuses(solve(wide, c), {"hyla::gesv", "A must be square"}));
+    EXPECT_TRUE(refuses(solve(small, c), {"rows of A"}));
+    EXPECT_TRUE(refuses(solve(a, a.block(0, 3, 4, 1)), {"share"}));
+    EXPECT_TRUE(refuses([&] { getrs(ctx, Op::none, small, pivots, c); }, {"getrs", "rows of LU"}));
+    EXPECT_TRUE(refuses([&] { getrs(ctx, Op::none, c, pivots, c); }, {"B is written", "LU"}));
+    EXPECT_TRUE(refuses([&] { getrs(ctx, Op::none, a, nowhere, c); }, {"pivots", "null"}));
+    EXPECT_TRUE(refuses([&] { getrs(ctx, Op{3}, a, pivots, c); }, {"3 is not", "hyla::Op"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = getri(ctx, wide, pivots); }, {"getri", "square"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = trtri(ctx, {}, {}, wide); }, {"trtri", "square"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = trtri(ctx, {}, Diag{2}, a); }, {"hyla::Diag"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = gecon(ctx, {}, wide, 1); }, {"gecon", "square"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = gecon(ctx, Norm{2}, a, 1); }, {"hyla::Norm"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = gecon(ctx, {}, a, -1); }, {"gecon", "negative"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = pocon(ctx, {}, a, -1); }, {"pocon", "negative"}));
+
+    Guarded<double> doubles(ctx, placement, Dense<double>(2, 5, 1));
+    const auto mixed = [&](Index x_col, Index x_cols) {
+      const auto cols = [&](Index first, Index count) {
+        return doubles.view(Tag()).block(0, first, 2, count);
+      };
+      return [=, this] {
+        std::ignore = gesv_mixed(ctx, cols(0, 2), pivots, cols(2, 1), cols(x_col, x_cols));
+      };
+    };
+    EXPECT_TRUE(refuses(mixed(3, 2), {"gesv_mixed", "X must have the shape of B"}));
+    EXPECT_TRUE(refuses(mixed(2, 1), {"X is written", "with B"}));
+    EXPECT_TRUE(doubles.unchanged());
+  }
+
+  void check_batched_solvers() {
+    const auto two = [](View whole, Index rows = 2) {
+      return batch(whole.block(0, 0, rows, 2), 2 * whole.ld(), 2);
+    };
+    const auto overlapping = batch(c.block(0, 0, 2, 2), 1, 2);
+    int* const info = pivots + 4;
+    EXPECT_TRUE(refuses([&] { getrf(ctx, overlapping, pivots, info); }, {"getrf", "overlap"}));
+    EXPECT_TRUE(refuses([&] { getrf(ctx, two(a), pivots, pivots + 3); }, {"share", "info"}));
+    EXPECT_TRUE(refuses([&] { getrf(ctx, two(a), pivots, nullptr); }, {"info", "null"}));
+    EXPECT_TRUE(refuses([&] { getrs(ctx, Op{3}, two(a), pivots, two(c)); }, {"hyla::Op"}));
+    EXPECT_TRUE(refuses([&] { getrs(ctx, {}, two(a), pivots, two(c, 3)); }, {"rows of LU"}));
+    EXPECT_TRUE(refuses([&] { gesv(ctx, two(a), pivots, batch(c, 0, 1), info); }, {"count"}));
+    EXPECT_TRUE(refuses([&] { gesv(ctx, two(a), pivots, two(a), info); }, {"gesv", "share"}));
+    EXPECT_TRUE(refuses([&] { inverse(ctx, two(a, 3), two(c, 3), info); }, {"inverse", "square"}));
+    EXPECT_TRUE(refuses([&] { inverse(ctx, two(a), two(c, 3), info); }, {"shape of A"}));
+    EXPECT_TRUE(refuses([&] { inverse(ctx, transposed(two(a)), two(a), info); }, {"share"}));
+    EXPECT_TRUE(refuses([&] { inverse(ctx, two(a), two(a), reinterpret_cast<int*>(a.data())); },
+                        {"share", "info"}));
+    EXPECT_TRUE(refuses([&] { posv(ctx, {}, two(a), two(c, 3), info); }, {"posv", "rows of A"}));
+    EXPECT_TRUE(refuses([&] { log_det(ctx, two(a), nullptr); }, {"results", "null"}));
+  }
+
   Context& ctx = context(placement);
   std::vector<Guarded<float>> placed;
+  std::optional<Guarded<int>> placed_pivots;
+  int* pivots = nullptr;  // four that are valid, then four that are not
   View a;
   View b;
   View c;
@@ -114,6 +184,14 @@ TYPED_TEST(Misuse, AnOutputThatIsAlsoAnInput) {
   this->check_aliases();
 }
 
+TYPED_TEST(Misuse, OfLu) {
+  this->check_lu();
+}
+
+TYPED_TEST(Misuse, OfBatchedSolvers) {
+  this->check_batched_solvers();
+}
+
 using HostMisuse = Misuse<MemoryTag<Memory::host>>;
 using DeviceMisuse = Misuse<MemoryTag<Memory::device>>;
 
@@ -128,6 +206,16 @@ TEST_F(HostMisuse, BadSettingsOfAContext) {
   EXPECT_TRUE(refuses([&] { ctx.set_math(Math{3}); }, {"set_math", "hyla::Math"}));
   EXPECT_TRUE(refuses([&] { ctx.set_offload(Offload{3}); }, {"set_offload", "hyla::Offload"}));
   EXPECT_EQ(ctx.math(), Math::accurate);
+}
+
+TEST_F(HostMisuse, PivotsThatNameNoRow) {
+  EXPECT_TRUE(
+      refuses([&] { getrs(ctx, Op::none, a, pivots + 4, c); }, {"pivots[1] is 5", "1 to 4"}));
+  EXPECT_TRUE(refuses([&] { std::ignore = getri(ctx, a.block(0, 0, 1, 1), pivots + 7); },
+                      {"getri", "pivots[0] is 0"}));
+  const auto columns = batch(c.block(0, 0, 4, 1), c.ld(), 2);
+  EXPECT_TRUE(
+      refuses([&] { getrs(ctx, Op::none, batch(a, 0, 2), pivots, columns); }, {"pivots[5] is 5"}));
 }
 
 TEST_F(HostMisuse, ARungOfTheLadder) {
@@ -165,6 +253,9 @@ TEST_F(DeviceMisuse, ViewsOverTheWrongMemory) {
   EXPECT_TRUE(refuses([&] { syrk(ctx, Uplo::lower, 1, host, 0, HostView<float>(c.data(), 4, 4)); },
                       {"C must be in host memory"}));
   int info = 0;
+  EXPECT_TRUE(refuses([&] { std::ignore = getrf(ctx, c.block(0, 0, 1, 1), &info); },
+                      {"pivots must be in device"}));
+  EXPECT_TRUE(refuses([&] { std::ignore = getri(ctx, host, pivots); }, {"pivots must be in host"}));
   int* const nowhere = nullptr;
   EXPECT_TRUE(refuses([&] { potrf(ctx, Uplo::lower, c, &info); }, {"device_info must be in"}));
   EXPECT_TRUE(refuses([&] { potrf(ctx, Uplo::lower, c, nowhere); }, {"device_info", "null"}));
@@ -177,6 +268,12 @@ TEST_F(DeviceMisuse, BlockingCallsDuringCapture) {
     EXPECT_TRUE(refuses([&] { std::ignore = potrf(ctx, Uplo::lower, c); }, {"potrf", "captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = posv(ctx, Uplo::lower, a, c); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = potri(ctx, Uplo::lower, c); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = getrf(ctx, c, pivots); }, {"getrf", "captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = gesv(ctx, a, pivots, c); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = getri(ctx, c, pivots); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = trtri(ctx, {}, {}, c); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = gecon(ctx, {}, c, 1); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = pocon(ctx, {}, c, 1); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = log_det(ctx, c); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = log_det(ctx, host); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { copy(ctx, host, c); }, {"captured"}));

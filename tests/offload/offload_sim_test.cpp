@@ -101,6 +101,19 @@ TEST_F(Offloading, AMixedSolveThatFallsBackToDoubleSurvivesAnyFault) {
   EXPECT_GT(with_each_fault(sim::Call::copy, sim::Failure::once, 1, body), 3);
 }
 
+TEST_F(Offloading, AFailureOfTheGpuDoesNotHideASingularMatrix) {
+  const auto body = [&](long /*nth*/) {
+    Dense<double> a = Dense<double>::of({{1, 2}, {2, 4}});
+    Dense<double> b(2, 1, 7);
+    Dense<int> pivots(2, 1);
+    EXPECT_EQ(offload::gesv(client, a.matrix(), pivots.data(), b.matrix()), 2);
+    EXPECT_TRUE(same(a, Dense<double>::of({{2, 4}, {0.5, 0}})));
+    EXPECT_TRUE(same(pivots, {2, 1, 2}));
+    EXPECT_TRUE(same(b, {2, 1, 7}));
+  };
+  EXPECT_GT(with_each_fault(sim::Call::copy, sim::Failure::once, 1, body), 3);
+}
+
 TEST_F(Offloading, OperandsThatFitCrossTheBusOnce) {
   const auto crossing = [](const std::function<void()>& call) {
     const sim::Counters before = sim::counters();

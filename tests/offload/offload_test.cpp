@@ -11,6 +11,7 @@
 
 #include "offload/transport/transfer.hpp"
 #include "offload_exercise.hpp"
+#include "support/scoped_variable.hpp"
 
 namespace hyla::test {
 namespace {
@@ -20,8 +21,9 @@ using calls::Place;
 TEST_F(Offloading, EveryRoutineRunsWithinAnyCap) {
   std::uint64_t seed = 0;
   for (const Kind kind : kinds_taken_over) {
-    for (const std::size_t bytes : {12 << 10, 40 << 10, 8 << 20}) {
+    for (const std::size_t entries : {1536, 5 << 10, 1 << 20}) {
       Random random(++seed);
+      const std::size_t bytes = entries * std::max(scalar_bytes(kind.precision), sizeof(double));
       const MemoryCap cap = room_for(bytes);
       const Place place = exercise(client, kind, seed, random.between(40, 70),
                                    random.between(1, 60), random.between(1, 60));
@@ -67,6 +69,30 @@ TEST_F(Offloading, WithNoRoomAtAllTheCpuDoesTheWork) {
   for (const Kind kind : kinds_taken_over) {
     EXPECT_EQ(exercise(client, kind, 2, 9, 5, 7), Place::cpu);
   }
+}
+
+using OffloadingDeathTest = Offloading;
+
+// Settings are read once, so a fresh copy of this program makes the calls, with HYLA_LOG set.
+TEST_F(OffloadingDeathTest, TheLogSaysThatAMatrixDoesNotFit) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  std::vector<Kind> kinds;
+  std::string pattern;
+  for (const Kind kind : kinds_taken_over) {
+    if (needs_room(kind) && kind.routine != Routine::posv_mixed) {  // which streams in double
+      kinds.push_back(kind);
+      pattern += "hyla: " + kind.name() + " m=60 [^\n]* on cpu: [^\n]*needs [0-9]+ bytes[^\n]*\n";
+    }
+  }
+  const auto make_calls = [&] {
+    const MemoryCap cap = room_for(8 << 10);
+    for (const Kind kind : kinds) {
+      exercise(client, kind, 1, 60, 60, 60);
+    }
+    std::_Exit(HasFailure() ? 1 : 0);
+  };
+  const ScopedVariable log("HYLA_LOG", "calls");
+  EXPECT_EXIT(make_calls(), testing::ExitedWithCode(0), pattern);
 }
 
 TEST_F(Offloading, ABadPivotIsFoundInAnySlab) {
