@@ -1,8 +1,9 @@
-// Right-looking LU of a tall panel, a row to a thread, in the registers of many blocks.
+// Right-looking LU of a few tall columns, a row to a thread, in the registers of many blocks.
 //
 // There is one exchange a column. Each block offers its best row whole, every block reads every
-// offer, a warp to each, and all pick the same winner. Rows never move between threads: each
-// remembers its place, and is written there at the end.
+// offer, an entry to a thread, and all pick the same winner. Rows never move between threads: each
+// remembers its place, and is written there at the end. Only a block's first warps may hold rows,
+// which shortens a step; the others then help with the reading, and with the rest of the strip.
 //
 // A step shifts a row one entry to the left as it updates it, and appends the multiplier. So the
 // column in hand is always the first, and the loop over columns needs no unrolling.
@@ -11,6 +12,7 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels/blocks/getrf_strip.cuh"
 #include "kernels/common/arithmetic.cuh"
 #include "kernels/common/candidate.cuh"
 #include "kernels/common/exchange.cuh"
@@ -27,6 +29,10 @@ constexpr int thread_bytes = 256;  // half of its registers
 constexpr int levels = 3;
 /// With more, the exchange costs more than narrower panels would.
 constexpr int most_good_blocks = 32;
+/// Up to this many, the exchange costs the same, and so rows are spread over them.
+constexpr int free_blocks = 8;
+constexpr int fewest_holders = 4 * warp_size;  // a warp to each scheduler
+constexpr int leaves_per_strip = 4;
 
 template <typename T>
 constexpr int width_at(int level) {
@@ -45,17 +51,29 @@ struct Posted {
   int place;
 };
 
-/// A block's best row, as the update would need it.
+/// A block's best row.
 template <typename T, int Width>
 struct Offer {
-  alignas(16) T u[Width];  // the pivot and what lies to its right, then zeros
+  alignas(16) T u[Width];  // for the update: the pivot and what lies to its right, then zeros
+  T row[Width];
   T inverse;
   Candidate<T> candidate;
+
+  /// `left` columns are still to be done.
+  __device__ __forceinline__ void accept(int slot, T entry, int place, int left) {
+    u[slot] = slot < left ? entry : T{0};
+    row[slot] = entry;
+    if (slot == 0) {
+      candidate = place < 0 ? Candidate<T>{} : Candidate<T>(entry, place);
+      inverse = entry == 0 ? T{0} : reciprocal(entry);
+    }
+  }
 };
 
 template <typename T, int Width>
 struct Shared {
   Candidate<T> of_warps[warp_size];
+  Factored<T, Width> factored;
   alignas(16) T own[Width];
   Offer<T, Width> offers[1];  // one for each block
 
@@ -66,37 +84,38 @@ struct Shared {
 
 template <typename T>
 struct Columns {
-  Matrix<T> a;
-  Vector<int> pivots;
+  Matrix<T> strip;
+  int first;
+  Vector<int> pivots;  // one for each column
   int* info;
   int offset;
   int blocks;
+  int holders;  // a block's threads that have rows
 
   [[nodiscard]] __device__ Index member() const { return blocks > 1 ? 0 : blockIdx.x; }
   [[nodiscard]] __device__ int block() const { return blocks > 1 ? blockIdx.x : 0; }
+  [[nodiscard]] __device__ Matrix<T> own() const {
+    return strip.member(member()).col_range(first, pivots.size);
+  }
 
-  __device__ void record(int col, int row, T pivot) const {
-    pivots.member(member())[col] = offset + row + 1;
-    if (pivot == 0 && info[member()] == 0) {
-      info[member()] = offset + col + 1;
+  /// A warp records the pivots, one to a lane.
+  __device__ void record(int row, T pivot) const {
+    const int col = static_cast<int>(threadIdx.x % warp_size);
+    const unsigned zeros = __ballot_sync(whole_warp, col < pivots.size && pivot == 0);
+    if (col < pivots.size) {
+      pivots.member(member())[col] = offset + row + 1;
+    }
+    if (col == 0 && zeros != 0 && info[member()] == 0) {
+      info[member()] = offset + __ffs(static_cast<int>(zeros));
     }
   }
 };
 
-/// A warp enters a row in the list of offers, an entry to a lane. `left` columns are still to be
-/// done.
-template <typename T, int Width>
-__device__ __forceinline__ void accept(Offer<T, Width>& offer, int lane, T entry, int place,
-                                       int left) {
-  offer.u[lane] = lane < left ? entry : T{0};
-  if (lane == 0) {
-    offer.candidate = place < 0 ? Candidate<T>{} : Candidate<T>(entry, place);
-    offer.inverse = entry == 0 ? T{0} : reciprocal(entry);
-  }
-}
-
 template <typename T, int Width>
 __device__ __forceinline__ int winning_block(const Offer<T, Width>* offers, int blocks, int lane) {
+  if (blocks <= warp_size) {
+    return blocks == 1 ? 0 : (lane < blocks ? offers[lane].candidate : Candidate<T>{}).best_lane();
+  }
   Candidate<T> mine;
   int block = 0;
 #pragma unroll 1
@@ -104,7 +123,7 @@ __device__ __forceinline__ int winning_block(const Offer<T, Width>* offers, int 
     block = offers[other].candidate.beats(mine) ? other : block;
     mine.challenge(offers[other].candidate);
   }
-  return static_cast<int>(ptx::warp_max(mine.best_in_warp().row() == mine.row() ? block : 0));
+  return shuffle(block, mine.best_lane());
 }
 
 /// Takes the pivot's row out of `x`, which moves one to the left.
@@ -130,88 +149,117 @@ __device__ __forceinline__ void eliminate(T (&x)[Rows][Width], const Offer<T, Wi
   }
 }
 
+/// A warp offers the row that is at `place`, or says that its block has none.
+template <typename T, int Width, int Rows>
+__device__ __forceinline__ void make_offer(Shared<T, Width>& shared, const Columns<T>& p,
+                                           const Exchange<Posted<T>>& exchange,
+                                           const T (&x)[Rows][Width], const int (&places)[Rows],
+                                           int place, int left) {
+#pragma unroll
+  for (int r = 0; r < Rows; ++r) {
+    if (place >= 0 && places[r] == place) {
+#pragma unroll
+      for (int c = 0; c < Width; ++c) {
+        shared.own[c] = x[r][c];
+      }
+    }
+  }
+  __syncwarp();
+  if (const int slot = static_cast<int>(threadIdx.x % warp_size); slot < Width) {
+    const T entry = place < 0 ? T{0} : shared.own[slot];
+    if (p.blocks > 1) {
+      Posted<T> posted{{}, place};
+      memcpy(posted.parts, &entry, sizeof(T));
+      exchange.post(slot, posted);
+    }
+    shared.offers[p.block()].accept(slot, entry, place, left);
+  }
+}
+
+/// The last threads read first, since they are the least likely to have an offer to make.
+template <typename T, int Width>
+__device__ __forceinline__ void read_offers(Offer<T, Width>* offers, const Columns<T>& p,
+                                            const Exchange<Posted<T>>& exchange, int left) {
+  const int slot = static_cast<int>(threadIdx.x % Width);
+#pragma unroll 1
+  for (int block = static_cast<int>((blockDim.x - 1 - threadIdx.x) / Width); block < p.blocks;
+       block += static_cast<int>(blockDim.x / Width)) {
+    if (block != p.block()) {
+      const Posted<T> posted = exchange.read(block, slot);
+      T entry;
+      memcpy(&entry, posted.parts, sizeof(T));
+      offers[block].accept(slot, entry, posted.place, left);
+    }
+  }
+}
+
 template <typename T, int Width, int Rows>
 __global__ void __launch_bounds__(most_threads, 1)
     panel_kernel(Columns<T> p, Exchange<Posted<T>> exchange) {
   auto& shared = *ptx::shared_memory<Shared<T, Width>>();
-  Offer<T, Width>* const offers = shared.offers;
-  const Matrix<T> a = p.a.member(p.member());
+  const Matrix<T> a = p.own();
   const int cols = static_cast<int>(a.cols);
-  const int lane = static_cast<int>(threadIdx.x % warp_size);
-  const int warp = static_cast<int>(threadIdx.x / warp_size);
+  const int thread = static_cast<int>(threadIdx.x);
+  const int lane = thread % warp_size;
+  const int warp = uniform(thread / warp_size);
+  const int warps = static_cast<int>(blockDim.x / warp_size);
+  const bool holds = warp * warp_size < p.holders;
+  const bool keeps_notes = warp == warps - 1;
   ptx::wait_for_earlier_kernels();
 
   T x[Rows][Width];
   int places[Rows];  // where each row would be by now, had rows been exchanged; −1 for none
 #pragma unroll
   for (int r = 0; r < Rows; ++r) {
-    const int row = static_cast<int>((p.block() * Rows + r) * blockDim.x + threadIdx.x);
-    places[r] = row < a.rows ? row : -1;
+    const int row = (p.block() * Rows + r) * p.holders + thread;
+    places[r] = holds && row < a.rows ? row : -1;
 #pragma unroll
     for (int c = 0; c < Width; ++c) {
-      x[r][c] = row < a.rows && c < cols ? load_whole(&a(row, c)) : T{0};
+      x[r][c] = places[r] >= 0 && c < cols ? load_whole(&a(row, c)) : T{0};
     }
   }
 
 #pragma unroll 1
   for (int j = 0; j < cols; ++j) {
-    Candidate<T> mine;
-#pragma unroll
-    for (int r = 0; r < Rows; ++r) {
-      mine.challenge(places[r] >= j ? Candidate<T>(x[r][0], places[r]) : Candidate<T>{});
-    }
-    const int best = mine.best_in_block(shared.of_warps).row();
-
-    // The warp that has the block's best row offers it. If there is none, the first warp says so.
-    exchange.next_round();
-    const bool offers_row =
-        best < 0 ? warp == 0 : __ballot_sync(whole_warp, mine.row() == best) != 0;
-    T own_entry = 0;
-    if (offers_row) {
+    if (holds) {
+      Candidate<T> mine;
 #pragma unroll
       for (int r = 0; r < Rows; ++r) {
-        if (best >= 0 && places[r] == best) {
-#pragma unroll
-          for (int c = 0; c < Width; ++c) {
-            shared.own[c] = x[r][c];
-          }
-        }
+        mine.challenge(places[r] >= j ? Candidate<T>(x[r][0], places[r]) : Candidate<T>{});
       }
-      __syncwarp();
-      if (lane < Width) {
-        own_entry = best < 0 ? T{0} : shared.own[lane];
-        if (p.blocks > 1) {
-          Posted<T> posted{{}, best};
-          memcpy(posted.parts, &own_entry, sizeof(T));
-          exchange.post(lane, posted);
-        }
-        accept(offers[p.block()], lane, own_entry, best, Width - j);
-      }
-    }
-#pragma unroll 1
-    for (int block = warp; block < p.blocks; block += static_cast<int>(blockDim.x / warp_size)) {
-      if (block != p.block() && lane < Width) {
-        const Posted<T> posted = exchange.read(block, lane);
-        T entry;
-        memcpy(&entry, posted.parts, sizeof(T));
-        accept(offers[block], lane, entry, posted.place, Width - j);
+      if (mine.best_lane() == lane) {
+        shared.of_warps[warp] = mine;
       }
     }
     __syncthreads();
 
-    const int winner = p.blocks > 1 ? winning_block(offers, p.blocks, lane) : 0;
-    const int pivot_row = offers[winner].candidate.row();
-    eliminate(x, offers[winner]);
+    exchange.next_round();
+    if (holds) {
+      const Candidate<T> ours = shared.of_warps[warp];
+      const bool beaten = lane * warp_size < p.holders && shared.of_warps[lane].beats(ours);
+      if (__ballot_sync(whole_warp, beaten) == 0 && (ours.row() >= 0 || warp == 0)) {
+        make_offer(shared, p, exchange, x, places, ours.row(), Width - j);
+      }
+    }
+    read_offers(shared.offers, p, exchange, Width - j);
+    __syncthreads();
+
+    if (holds || keeps_notes) {
+      const Offer<T, Width>& winner = shared.offers[winning_block(shared.offers, p.blocks, lane)];
+      const int pivot_row = winner.candidate.row();
+      if (holds) {
+        eliminate(x, winner);
+      }
 #pragma unroll
-    for (int r = 0; r < Rows; ++r) {
-      places[r] = places[r] == pivot_row ? j : places[r] == j ? pivot_row : places[r];
-    }
-    if (const int col = (lane + j) % Width;
-        offers_row && winner == p.block() && lane < Width && col < cols) {
-      a(j, col) = own_entry;
-    }
-    if (p.block() == 0 && threadIdx.x == blockDim.x - 1) {
-      p.record(j, pivot_row, offers[winner].u[0]);
+      for (int r = 0; r < Rows; ++r) {
+        places[r] = places[r] == pivot_row ? j : places[r] == j ? pivot_row : places[r];
+      }
+      if (keeps_notes && lane < Width) {
+        shared.factored.top[j][(lane + j) % Width] = winner.row[lane];
+        if (lane == 0) {
+          shared.factored.swaps[j] = {j, pivot_row};
+        }
+      }
     }
   }
 
@@ -225,19 +273,37 @@ __global__ void __launch_bounds__(most_threads, 1)
       }
     }
   }
+  __syncthreads();
+  if (const int row = min(lane, cols - 1); p.block() == 0) {
+    for (int col = warp; col < cols && lane < cols; col += warps) {
+      a(row, col) = shared.factored.top[row][col];
+    }
+    if (warp == 0) {
+      p.record(shared.factored.swaps[row].other, shared.factored.top[row][row]);
+    }
+  }
+  shared.factored.apply(p.strip.member(p.member()), p.first, cols,
+                        (warps - 1 - warp) * p.blocks + p.block(), warps * p.blocks);
 }
 
 /// One column, in one block, for a panel too tall for the registers.
 template <typename T>
 __global__ void __launch_bounds__(most_threads) column_kernel(Columns<T> p) {
-  const Vector<T> x = p.a.member(p.member()).column(0);
+  Candidate<T>* const of_warps = ptx::shared_memory<Candidate<T>>();
+  const Vector<T> x = p.own().column(0);
+  const int lane = static_cast<int>(threadIdx.x % warp_size);
   ptx::wait_for_earlier_kernels();
   Candidate<T> mine;
 #pragma unroll 4
   for (Index row = threadIdx.x; row < x.size; row += blockDim.x) {
     mine.challenge({x[row], static_cast<int>(row)});
   }
-  const int pivot_row = mine.best_in_block(ptx::shared_memory<Candidate<T>>()).row();
+  if (mine.best_lane() == lane) {
+    of_warps[threadIdx.x / warp_size] = mine;
+  }
+  __syncthreads();
+  mine = lane < most_threads / warp_size ? of_warps[lane] : Candidate<T>{};
+  const int pivot_row = of_warps[mine.best_lane()].row();
   const T pivot = x[pivot_row];
   const T top = x[0];
   const T inverse = pivot == 0 ? T{0} : reciprocal(pivot);
@@ -249,18 +315,19 @@ __global__ void __launch_bounds__(most_threads) column_kernel(Columns<T> p) {
              : has_reciprocal(pivot) || pivot == 0 ? entry * inverse
                                                    : entry / pivot;
   }
-  if (threadIdx.x == 0) {
-    p.record(0, pivot_row, pivot);
+  if (threadIdx.x < warp_size) {
+    p.record(pivot_row, pivot);
   }
 }
 
 template <typename T, int Level>
-void launch_panel(runtime::Queue& queue, const Columns<T>& p, std::uint64_t* words,
-                  std::uint32_t rounds) {
+void launch_panel(runtime::Queue& queue, Columns<T> p, std::uint64_t* words, std::uint32_t rounds) {
   constexpr int width = width_at<T>(Level);
   constexpr int rows = rows_at<T>(Level);
-  const Index threads = round_up(ceil_div(p.a.rows, p.blocks * rows), warp_size);
-  const runtime::Launch shape{.grid = static_cast<unsigned>(p.blocks * p.a.count),
+  p.holders = static_cast<int>(round_up(ceil_div(p.strip.rows, p.blocks * rows), warp_size));
+  // The members of a batch share multiprocessors.
+  const int threads = p.strip.count > 1 ? p.holders : most_threads;
+  const runtime::Launch shape{.grid = static_cast<unsigned>(p.blocks * p.strip.count),
                               .block = static_cast<unsigned>(threads),
                               .shared_bytes = Shared<T, width>::bytes(p.blocks),
                               .early = true,
@@ -284,18 +351,24 @@ template <typename T>
 auto GetrfPanel<T>::plan(const runtime::Device& device, Index rows, Index count) -> Plan {
   const int most_blocks = count > 1 ? 1 : device.multiprocessors;
   for (int level = 0; level < levels; ++level) {
-    const Index blocks = ceil_div(rows, most_threads * rows_at<T>(level));
-    if (blocks <= (level < levels - 1 ? std::min(most_blocks, most_good_blocks) : most_blocks)) {
-      return {width_at<T>(level), static_cast<int>(blocks), level};
+    const int rows_each = rows_at<T>(level);
+    const Index needed = ceil_div(rows, most_threads * rows_each);
+    if (needed <= (level < levels - 1 ? std::min(most_blocks, most_good_blocks) : most_blocks)) {
+      const auto spread =
+          std::min<Index>({ceil_div(rows, fewest_holders * rows_each), most_blocks, free_blocks});
+      const Index blocks = needed == 1 ? 1 : std::max(needed, spread);
+      const int width = width_at<T>(level);
+      return {width, leaves_per_strip * width, static_cast<int>(blocks), level};
     }
   }
-  return {1, 1, levels};
+  return {1, 1, 1, levels};
 }
 
 template <typename T>
-void GetrfPanel<T>::factor(Matrix<T> a, Vector<int> pivots, int* info, Index offset) {
+void GetrfPanel<T>::factor(Matrix<T> a, Index first, Vector<int> pivots, int* info, Index offset) {
   const Plan chosen = plan(queue_.device, a.rows, a.count);
-  const Columns<T> panel{a, pivots, info, static_cast<int>(offset), chosen.blocks};
+  const Columns<T> panel{
+      a, static_cast<int>(first), pivots, info, static_cast<int>(offset), chosen.blocks, 0};
   if (chosen.level == levels) {
     const runtime::Launch shape{.grid = static_cast<unsigned>(a.count),
                                 .block = most_threads,
@@ -309,7 +382,7 @@ void GetrfPanel<T>::factor(Matrix<T> a, Vector<int> pivots, int* info, Index off
   }
   constexpr std::array launchers{launch_panel<T, 0>, launch_panel<T, 1>, launch_panel<T, 2>};
   launchers.at(chosen.level)(queue_, panel, words_.as<std::uint64_t>(), rounds_);
-  rounds_ += chosen.blocks > 1 ? a.cols : 0;
+  rounds_ += chosen.blocks > 1 ? pivots.size : 0;
 }
 
 #define HYLA_INSTANTIATE(T) template class GetrfPanel<T>;

@@ -15,17 +15,19 @@ class GetrfPanel {
 
   /// How a panel is shared out.
   struct Plan {
-    int width;   // the most columns that it may have
+    int width;   // the most columns that are factored at once
+    int strip;   // the most that their strip may have
     int blocks;  // for each member, each with a multiprocessor to itself
     int level;   // each thread has 2^level times as many rows, and fewer columns, as at first
   };
   /// The members of a batch have one block each.
   static Plan plan(const runtime::Device& device, Index rows, Index count);
 
-  /// Factors each member of `a`, which is no wider than tall or than its plan allows, and starts at
-  /// (offset, offset) of the whole matrix. Rows are exchanged only within `a`. Writes a pivot for
-  /// each column, and the position of the first zero one to the member's `info` if that is still 0.
-  void factor(Matrix<T> a, Vector<int> pivots, int* info, Index offset);
+  /// Factors a column of the strip `a` for each pivot, from column `first` on. They are no more
+  /// than the rows or than the plan allows, and start at (offset, offset) of the whole matrix. Then
+  /// makes their exchanges in the rest of the strip, and solves for U on their right. The position
+  /// of the first zero pivot goes to the member's `info`, if that is still 0.
+  void factor(Matrix<T> a, Index first, Vector<int> pivots, int* info, Index offset);
 
  private:
   runtime::Queue& queue_;

@@ -46,28 +46,17 @@ class Candidate {
     *this = other.beats(*this) ? other : *this;
   }
 
-  /// The best of a whole warp's, for every lane.
-  [[nodiscard]] __device__ Candidate best_in_warp() const {
-    Candidate best;
+  /// The first lane that has the best of a whole warp's. The first word nearly always decides.
+  [[nodiscard]] __device__ int best_lane() const {
     bool level = true;
+    unsigned lanes = whole_warp;
 #pragma unroll
-    for (int i = 0; i <= size_words; ++i) {
-      best.words_[i] = ptx::warp_max(level ? words_[i] : 0);
-      level = level && words_[i] == best.words_[i];
+    for (int i = 0; i <= size_words && (lanes & (lanes - 1)) != 0; ++i) {
+      const std::uint32_t most = ptx::warp_max(level ? words_[i] : 0);
+      level = level && words_[i] == most;
+      lanes = __ballot_sync(whole_warp, level);
     }
-    return best;
-  }
-
-  /// The best of a block's, for every thread. `of_warps` is shared, and free again after the next
-  /// barrier.
-  [[nodiscard]] __device__ Candidate best_in_block(Candidate* of_warps) const {
-    const unsigned lane = threadIdx.x % warp_size;
-    const Candidate in_warp = best_in_warp();
-    if (lane == 0) {
-      of_warps[threadIdx.x / warp_size] = in_warp;
-    }
-    __syncthreads();
-    return (lane < blockDim.x / warp_size ? of_warps[lane] : Candidate{}).best_in_warp();
+    return __ffs(static_cast<int>(lanes)) - 1;
   }
 
  private:

@@ -8,7 +8,9 @@
 #include <algorithm>
 
 #include "kernels/common/run.cuh"
+#include "kernels/common/swaps.cuh"
 #include "kernels/common/warp.cuh"
+#include "kernels/elementwise/row_permutation.hpp"
 #include "ptx/grid.cuh"
 #include "ptx/shared.cuh"
 #include "runtime/launch.cuh"
@@ -19,39 +21,20 @@ namespace {
 constexpr int most_swaps = 256;
 constexpr int cols_in_flight = 8;
 
-struct alignas(8) Swap {
-  int one;
-  int other;
-};
-
-/// The row whose contents end in `row`.
-__device__ int source_of(int row, const Swap* swaps, int count) {
-#pragma unroll 8
-  for (int i = count - 1; i >= 0; --i) {
-    const Swap swap = swaps[i];
-    row = row == swap.one ? swap.other : row == swap.other ? swap.one : row;
-  }
-  return row;
-}
-
 /// `groups` blocks share the columns of each member.
 template <typename T>
 __global__ void __launch_bounds__(2 * most_swaps)
-    swap_kernel(Matrix<T> all, Vector<const int> all_pivots, int first, Direction direction,
-                unsigned groups) {
+    swap_kernel(Matrix<T> all, SwapList list, unsigned groups) {
   Swap* const swaps = ptx::shared_memory<Swap>();
   const Matrix<T> a = all.member(blockIdx.x / groups);
-  const Vector<const int> pivots = all_pivots.member(blockIdx.x / groups);
-  const int size = static_cast<int>(pivots.size);
+  list.pivots = list.pivots.member(blockIdx.x / groups);
   const int half = static_cast<int>(blockDim.x / 2);
   const int thread = static_cast<int>(threadIdx.x);
   ptx::wait_for_earlier_kernels();
-  for (int done = 0; done < size; done += half) {
-    const int count = min(half, size - done);
+  for (int done = 0; done < list.size(); done += half) {
+    const int count = min(half, list.size() - done);
     if (thread < count) {
-      const int i = direction == Direction::forwards ? done + thread : size - 1 - done - thread;
-      const int named = pivots[i];
-      swaps[thread] = {first + i, 1 <= named && named <= a.rows ? named - 1 : first + i};
+      swaps[thread] = list[done + thread];
     }
     __syncthreads();
     const bool exists = thread % half < count;
@@ -85,6 +68,13 @@ void swap_rows(runtime::Queue& queue, Matrix<T> a, Vector<const int> pivots, Ind
   if (a.empty() || pivots.size == 0) {
     return;
   }
+  if (pivots.size > most_swaps && pays_to_permute(a, pivots.size)) {
+    if (RowPermutation<T> permutation(queue, a.rows); permutation) {
+      permutation.prepend(pivots, first, direction);
+      permutation.apply(a);
+      return;
+    }
+  }
   constexpr Index blocks_per_multiprocessor = 4;
   const Index filling = ceil_div(blocks_per_multiprocessor * queue.device.multiprocessors, a.count);
   const auto groups = static_cast<unsigned>(std::min(ceil_div(a.cols, cols_in_flight), filling));
@@ -93,8 +83,8 @@ void swap_rows(runtime::Queue& queue, Matrix<T> a, Vector<const int> pivots, Ind
                               .block = static_cast<unsigned>(2 * swaps),
                               .shared_bytes = swaps * sizeof(Swap),
                               .early = true};
-  runtime::launch<swap_kernel<T>>(queue, shape, a, pivots, static_cast<int>(first), direction,
-                                  groups);
+  const SwapList list{pivots, static_cast<int>(first), a.rows, direction == Direction::backwards};
+  runtime::launch<swap_kernel<T>>(queue, shape, a, list, groups);
 }
 
 #define HYLA_INSTANTIATE(T) \

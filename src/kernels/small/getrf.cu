@@ -216,11 +216,16 @@ bool fits_getrf(const runtime::Device& device, Matrix<T> a) {
 template <typename T>
 void getrf(runtime::Queue& queue, Matrix<T> a, int* pivots, int* info) {
   const Index side = std::max(a.rows, a.cols);
-  const auto chosen = side <= 4             ? launch_teams<T, 4>
-                      : side <= 8           ? launch_teams<T, 8>
-                      : side <= 16          ? launch_teams<T, 16>
-                      : a.rows <= warp_size ? launch_blocks<T, 1>
-                                            : launch_blocks<T, most_lane_rows>;
+  // Real teams come in more sizes, since they have fewer bytes to hide their instructions behind.
+  constexpr bool real = !ComplexNumber<T>;
+  const auto chosen = side <= 4 ? launch_teams<T, 4> : side <= 6 ? launch_teams < T,
+             real ? 6 : 8 >
+      : side <= 8 ? launch_teams<T, 8>
+                  : side <= 12 ? launch_teams < T,
+             real ? 12 : 16 >
+      : side <= 16        ? launch_teams<T, 16>
+    : a.rows <= warp_size ? launch_blocks<T, 1>
+                          : launch_blocks<T, most_lane_rows>;
   chosen(queue, a, pivots, info);
 }
 

@@ -307,9 +307,10 @@ class TeamRows {
 /// The team for a whole matrix of up to this order. A second row in a lane halves the shuffles that
 /// a matrix takes, for as long as there are registers for it.
 template <typename T, int Order,
-          int Rows = (Order <= 4    ? Order
-                      : Order <= 16 ? 2
-                                    : 1)>
+          int Rows = (Order <= 4       ? Order
+                      : Order % 3 == 0 ? 3
+                      : Order <= 16    ? 2
+                                       : 1)>
 using TeamFor = TeamRows<T, Order / Rows, Rows, Order>;
 
 /// The threads of a block of such teams. The GPU cannot start blocks as fast as it would finish

@@ -1,11 +1,12 @@
 #include "lapack/lu/getrf.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <vector>
 
 #include "blas/gemm_plan.hpp"
 #include "blas/level3.hpp"
 #include "kernels/blocks/getrf_panel.hpp"
+#include "kernels/elementwise/row_permutation.hpp"
 #include "kernels/elementwise/swap_rows.hpp"
 #include "lapack/common/fork.hpp"
 #include "runtime/timeline.hpp"
@@ -61,15 +62,19 @@ struct Lu {
     subtract(queue, panel, right);
   }
 
-  /// Factors a panel by halving its columns.
+  /// Factors a panel by halving it, down to strips that are done from left to right.
   void factor(Queue& queue, GetrfPanel<T>& leaves, Columns panel) const {
-    const Index leaf = GetrfPanel<T>::plan(queue.device, a.rows - panel.first, a.count).width;
-    if (panel.size() <= leaf) {
-      leaves.factor(below(panel.first, panel), pivots.part(panel.first, panel.size()), info,
-                    panel.first);
+    const auto plan = GetrfPanel<T>::plan(queue.device, a.rows - panel.first, a.count);
+    if (panel.size() <= plan.strip) {
+      for (Index first = panel.first; first < panel.end; first += plan.width) {
+        const Columns leaf{first, std::min(first + plan.width, panel.end)};
+        leaves.factor(below(first, panel), first - panel.first, pivots.part(first, leaf.size()),
+                      info, first);
+        subtract(queue, leaf, {leaf.end, panel.end});
+      }
       return;
     }
-    const Columns left{panel.first, panel.first + round_up(panel.size() / 2, leaf)};
+    const Columns left{panel.first, panel.first + round_up(panel.size() / 2, plan.strip)};
     const Columns right{left.end, panel.end};
     factor(queue, leaves, left);
     update(queue, left, right);
@@ -83,17 +88,14 @@ struct Lu {
   }
 };
 
-double knob(const char* name, double usual) {
-  const char* const text = std::getenv(name);
-  return text != nullptr ? std::atof(text) : usual;
-}
-
 /// Wide panels make the trailing update efficient; narrow ones keep the critical path short.
 template <typename T>
 Columns panel_at(Matrix<T> a, Index first) {
+  constexpr Index narrowest = 128;
+  constexpr Index widest = 1024;
   const Index left = std::min(a.rows, a.cols) - first;
-  Index width = knob("LU_MIN", 128);
-  while (width < knob("LU_MAX", 1024) && left >= knob("LU_RATIO", 24) * width) {
+  Index width = narrowest;
+  while (width < widest && left >= 24 * width) {
     width *= 2;
   }
   return {first, first + std::min(width, left)};
@@ -107,14 +109,14 @@ void subtract_beside(Queue& queue, const Lu<T>& lu, Columns panel, Columns next,
   if (rest.size() == 0 || next.size() == 0) {
     return lu.subtract(queue, panel, rest);
   }
-  const double column_seconds = knob("LU_US", 2) * 1e-6;
+  constexpr double column_seconds = 2e-6;
+  constexpr int fewest_spared = 32;
   const auto product = kernels::product<T>(-1, lu.below(panel.end, panel), lu.top_of(panel, rest),
                                            1, lu.below(panel.end, rest));
   const double seconds =
       blas::plan_gemm(queue.device, queue.math, product, blas::Workspace::allowed).seconds;
   const int blocks = GetrfPanel<T>::plan(queue.device, lu.a.rows - next.first, 1).blocks;
-  const int spared =
-      std::min(std::max<int>(blocks, knob("LU_SPARE", 32)), queue.device.multiprocessors / 2);
+  const int spared = std::min(std::max(blocks, fewest_spared), queue.device.multiprocessors / 2);
   const double speed = 1 - static_cast<double>(spared) / queue.device.multiprocessors;
   const double share =
       std::min(1.0, column_seconds * static_cast<double>(next.size()) * speed / seconds);
@@ -126,6 +128,48 @@ void subtract_beside(Queue& queue, const Lu<T>& lu, Columns panel, Columns next,
   lu.subtract(queue, panel, {cut, rest.end});
 }
 
+/// Each panel's exchanges are owed to the finished columns on its left. Those that have very many
+/// still to come wait, and get them all in one pass at the end.
+template <typename T>
+class LeftSwaps {
+ public:
+  LeftSwaps(Queue& queue, const Lu<T>& lu) : queue_(queue), lu_(lu) {}
+
+  void add(Columns panel) {
+    // With fewer to come, the updates leave time for them.
+    const Index worth_waiting_for = Index{16} * queue_.device.multiprocessors;
+    const Index prompt = waiting_.empty() ? 0 : waiting_.back().end;
+    const Index later = lu_.pivots.size - panel.end;
+    lu_.swap(queue_, panel, {prompt, panel.first});
+    if (panel.first == prompt && later >= worth_waiting_for &&
+        kernels::pays_to_permute(lu_.below(panel.end, panel), later)) {
+      waiting_.push_back(panel);
+    }
+  }
+
+  void catch_up() {
+    if (waiting_.empty()) {
+      return;
+    }
+    kernels::RowPermutation<T> later(queue_, lu_.a.rows);
+    for (Index end = lu_.pivots.size; !waiting_.empty(); waiting_.pop_back()) {
+      const Columns panel = waiting_.back();
+      if (later) {
+        later.prepend(lu_.pivots.part(panel.end, end - panel.end), panel.end);
+        later.apply(lu_.below(0, panel), panel.end);
+        end = panel.end;
+      } else {
+        lu_.swap(queue_, {panel.end, end}, panel);
+      }
+    }
+  }
+
+ private:
+  Queue& queue_;
+  const Lu<T>& lu_;
+  std::vector<Columns> waiting_;
+};
+
 }  // namespace
 
 // Right-looking with look-ahead: the next panel is updated and factored on the urgent queue while
@@ -134,7 +178,9 @@ template <typename T>
 void getrf(runtime::Gpu& gpu, Matrix<T> a, int* pivots, int* device_info, Index done) {
   const Index order = std::min(a.rows, a.cols);
   const Lu<T> lu{a, {pivots, order}, device_info};
+  LeftSwaps<T> left(gpu.queue, lu);
   if (done > 0) {
+    left.add({0, std::min(done, order)});
     lu.update(gpu.queue, {0, std::min(done, order)}, {done, a.cols});
   }
   GetrfPanel<T> leaves(gpu.urgent);
@@ -155,10 +201,11 @@ void getrf(runtime::Gpu& gpu, Matrix<T> a, int* pivots, int* device_info, Index 
     const Span span(Lane::update, "trailing update", gpu.queue.stream());
     lu.solve(gpu.queue, panel, rest);
     subtract_beside(gpu.queue, lu, panel, next, rest);
-    lu.swap(gpu.queue, panel, {0, panel.first});
+    left.add(panel);
     done = panel.end;
   }
   gpu.queue.follow(gpu.urgent);
+  left.catch_up();
 }
 
 template <typename T>
