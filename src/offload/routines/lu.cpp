@@ -41,6 +41,9 @@ class Factoring {
     for (Index done = 0; done < a_.cols;) {
       const Index end = 2 * (done + slab) <= pivots_.rows ? done + slab : a_.cols;
       whole.upload_part(a_, {0, done, a_.rows, end - done}, lu);
+      if (end == a_.cols) {
+        whole.replace(lu, a_);
+      }
       whole.compute([=, this](Gpu& gpu) {
         if (done == 0) {
           runtime::zero(gpu.queue.stream(), device_info_, sizeof(int));
@@ -49,7 +52,6 @@ class Factoring {
       });
       done = end;
     }
-    whole.land(lu, a_);
     whole.land(list_of(pivots, pivots_.rows), pivots_);
   }
 

@@ -1,5 +1,9 @@
 #include "offload/schedules/whole.hpp"
 
+#include <sys/mman.h>
+
+#include <memory>
+
 namespace hyla::offload {
 
 bool WholeSchedule::commit() {
@@ -12,6 +16,15 @@ bool WholeSchedule::commit() {
   if (pipeline_.failure()) {
     return false;
   }
+  if (replace_) {
+    pipeline_.pool().finish(saving_);
+    replace_();
+    pipeline_.drain();
+    if (pipeline_.failure()) {
+      restore_();
+      return false;
+    }
+  }
   for (const Output& output : outputs_) {
     output.hand_over();
   }
@@ -19,7 +32,13 @@ bool WholeSchedule::commit() {
 }
 
 char* WholeSchedule::private_memory(std::size_t bytes) {
-  return landings_.emplace_back(std::make_unique_for_overwrite<char[]>(bytes)).get();
+  char* const memory = landings_.emplace_back(std::make_unique_for_overwrite<char[]>(bytes)).get();
+  // Small pages take longer to fault in and to free than their contents take to arrive.
+  constexpr std::size_t huge_page = 2 << 20;
+  if (void* pages = memory; std::align(huge_page, huge_page, pages, bytes) != nullptr) {
+    madvise(pages, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+  return memory;
 }
 
 void WholeSchedule::copy_out(Bytes from, Bytes to, Fill fill) {

@@ -1,8 +1,8 @@
 // The schedule for a routine that cannot be streamed: upload, compute, land every output in private
 // memory, and commit them together.
 //
-// Until the commit the caller's memory is untouched, so after any failure the CPU starts afresh,
-// and the routine needs no way of finishing a part of its result.
+// A commit that fails leaves the caller's memory as it was, so after any failure the CPU starts
+// afresh, and the routine needs no way of finishing a part of its result.
 #pragma once
 
 #include <cstddef>
@@ -27,6 +27,9 @@ class WholeSchedule {
   /// `memory` is reserved already, and has the `bytes_for` all that is uploaded or given room.
   explicit WholeSchedule(Pipeline& pipeline, std::span<char> memory = {})
       : pipeline_(pipeline), memory_(memory) {}
+  ~WholeSchedule() { pipeline_.pool().finish(saving_); }
+  WholeSchedule(const WholeSchedule&) = delete;
+  WholeSchedule& operator=(const WholeSchedule&) = delete;
 
   /// A matrix on the GPU with the shape and layout of `host`, and no contents.
   template <typename T>
@@ -80,6 +83,23 @@ class WholeSchedule {
     outputs_.push_back({download, std::move(hand_over)});
   }
 
+  /// Makes `device` an output that goes straight to `host`, whose contents are saved instead.
+  /// Saving runs beside the computations that are listed after this, so it suits the largest output
+  /// of a long one. At most one output may be such.
+  template <typename T>
+  void replace(In<T> device, Matrix<T> host) {
+    const bool along_columns = by_columns(host);
+    const Matrix<T> room =
+        place<T>(private_memory(bytes_for(host)), host.rows, host.cols, along_columns);
+    const Bytes original = bytes_of(host, along_columns);
+    const Bytes saved = bytes_of(room, along_columns);
+    compute([=, this](runtime::Gpu&) {
+      pipeline_.pool().submit(saving_, original, saved, Fill::full, true);
+    });
+    replace_ = [=, this] { pipeline_.download(device, host, all_of(host), {.overwrites = true}); };
+    restore_ = [=, this] { copy_out(saved, original, Fill::full); };
+  }
+
   /// Writes every output, or else returns false and writes none, because the GPU has failed.
   [[nodiscard]] bool commit();
 
@@ -96,6 +116,9 @@ class WholeSchedule {
   std::span<char> memory_;
   std::vector<std::unique_ptr<char[]>> landings_;
   std::vector<Output> outputs_;
+  CopyPool::Copy saving_;
+  std::function<void()> replace_;
+  std::function<void()> restore_;
 };
 
 }  // namespace hyla::offload
