@@ -151,15 +151,21 @@ __device__ void factor(const Matrix<T>& a, int* info, int offset) {
         *mine(r, t) = r == t ? shared.diagonal_tiles[0][j].values[i] : post[j][r * tile + i];
       }
     }
+    T squares[frame<T>] = {};  // the diagonal's terms never cancel, so they are added by posts
 #pragma unroll 2
     for (const T* column : post) {
 #pragma unroll
       for (int c = t + 1; c < frame<T>; ++c) {
 #pragma unroll
         for (int r = c; r < frame<T>; ++r) {
-          add_product(sums[r][c], column[r * tile + i], conj(column[c * tile + j]));
+          add_product(r == c ? squares[c] : sums[r][c], column[r * tile + i],
+                      conj(column[c * tile + j]));
         }
       }
+    }
+#pragma unroll
+    for (int c = t + 1; c < frame<T>; ++c) {
+      sums[c][c] += squares[c];
     }
   }
 }

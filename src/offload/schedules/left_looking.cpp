@@ -25,7 +25,11 @@ constexpr Index best_width(Index order) {
 template <typename T>
 void update(runtime::Queue& queue, In<T> l, Matrix<T> a) {
   const runtime::Span span(runtime::Lane::update, "update", queue.stream());
-  blas::subtract_square(queue, l, a);
+  // An ill-conditioned matrix has most of its factor's weight in the first columns, and a sum that
+  // starts with them would round every later term at their size.
+  const Index heavy = std::min<Index>(l.cols, 128);
+  blas::subtract_square(queue, l.col_range(0, heavy), a);
+  blas::subtract_square(queue, l.from(0, heavy), a);
 }
 
 }  // namespace
