@@ -22,6 +22,7 @@ constexpr double reduce_accesses = 1.2;
 constexpr double split_accesses = 2.5;
 constexpr double still_exposed = 0.35;  // of a tile's start and end, in a kernel that overlaps them
 constexpr double steadier_copies = 0.93;
+constexpr double straddling = 0.33;     // for each byte that is copied for a complex product
 constexpr Index shallowest_slice = 64;  // in real numbers
 
 template <typename T>
@@ -41,7 +42,8 @@ double peak(const runtime::Device& device, Arithmetic arithmetic) {
 template <typename T>
 bool permitted(const GemmVariant<T>& variant, Math math, const Product<T>& p, Workspace workspace) {
   if (!variant.splits()) {
-    return true;
+    const bool widens = std::is_same_v<Real<T>, float> && variant.arithmetic != Arithmetic::fma;
+    return !widens || math != Math::ieee;
   }
   // A tensor core's truncation is within the bound of k roundings only once k is past a few dozen.
   constexpr Index shallowest = 64;
@@ -49,6 +51,12 @@ bool permitted(const GemmVariant<T>& variant, Math math, const Product<T>& p, Wo
                            (math == Math::accurate && variant.arithmetic == Arithmetic::bf16_split);
   return mode_allows && workspace == Workspace::allowed && p.c.count == 1 &&
          p.depth() * components<T> >= shallowest;
+}
+
+template <typename T>
+bool straddles(Matrix<const T> left, Matrix<const T> right) {
+  constexpr std::size_t sector = 32;
+  return (left.ld() | right.ld()) * sizeof(T) % sector != 0;
 }
 
 /// The times of one kernel on one product.
@@ -82,6 +90,11 @@ class Estimator {
 
     // Warps that do nothing but copy keep memory busier.
     total *= variant_.overlaps_tiles && waits_for_memory() ? steadier_copies : 1;
+
+    // Lines that straddle the cache's take longer to copy, and a small tile has more to copy.
+    if (ComplexNumber<T> && !variant_.splits() && straddles(product_.left, product_.right)) {
+      total *= 1 + straddling * sizeof(T) * (variant_.rows + variant_.cols) / tile_size_;
+    }
 
     // A tile's start and its epilogue leave the multiprocessor idle, unless other blocks fill in.
     const double idle =

@@ -227,12 +227,13 @@ TEST_P(Accuracy, ProductsThatOverflowAreInfinite) {
   });
 }
 
-TEST_P(Accuracy, SumsThatOverflowOnTheWayAreInfinite) {
+TEST_P(Accuracy, SumsThatOverflowOnTheWayAreInfiniteUnlessInDouble) {
   typed([&]<typename T>(T) {
     const Dense<T> a(m, k, 0x1p63F);
     const Dense<T> b(
         k, n, [](Index l, Index) { return number<T>(0x1p61, 0x1p61) * (l < k / 2 ? 1.F : -1.F); });
-    EXPECT_TRUE(same(times(a, b), {m, n, overflowed<T>}));
+    const bool in_double = variant_in<T>().arithmetic == kernels::Arithmetic::fp64_tensor;
+    EXPECT_TRUE(same(times(a, b), {m, n, in_double ? T{0} : overflowed<T>}));
   });
 }
 

@@ -48,8 +48,9 @@ struct MmaAccumulator {
 };
 
 /// A real MmaAccumulator whose rows are the parts of complex numbers, as those numbers.
-template <typename Parts>
+template <typename Held>
 struct Paired {
+  using Parts = std::remove_reference_t<Held>;
   static constexpr int run = 1;
   static constexpr int runs = Parts::runs;
   static constexpr int cols = Parts::cols;
@@ -63,11 +64,11 @@ struct Paired {
     return reinterpret_cast<Complex<std::remove_reference_t<decltype(real)>>&>(real);
   }
 
-  Parts& parts;
+  Held parts;
 };
 
 /// The sums of a real product, as the entries of a C of type T.
 template <typename T, typename Parts>
-using EntriesOf = std::conditional_t<ComplexNumber<T>, Paired<Parts>, Parts&>;
+using EntriesOf = std::conditional_t<ComplexNumber<T>, Paired<Parts&>, Parts&>;
 
 }  // namespace hyla::kernels

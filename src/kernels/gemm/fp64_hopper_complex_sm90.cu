@@ -8,11 +8,7 @@ std::vector<GemmVariant<Complex<double>>> fp64_hopper_variants() {
   using T = Complex<double>;
   using fp64::HopperTiling;
   // Rows, columns, trays, staggered; then the share of peak.
-  return {
-      fp64::variant<T, HopperTiling{64, 128, 2, true}>(0.97),
-      fp64::variant<T, HopperTiling{64, 64, 2, true}>(0.93),
-      fp64::variant<T, HopperTiling{64, 32, 1, false}>(0.85),
-  };
+  return {fp64::variant<T, HopperTiling{64, 128, 2, true}>(0.955)};
 }
 
 }  // namespace hyla::kernels

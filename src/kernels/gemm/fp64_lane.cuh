@@ -34,7 +34,7 @@ class Fp64Lane {
   /// The value that lies `row` and `k` after the lane's `first`, in the real product.
   template <typename Left>
   __device__ __forceinline__ double left(const T* first, int row, int k) const {
-    const double value = part(first[Left::offset(row / parts, k / parts)], left_part_);
+    const Real<T> value = part(first[Left::offset(row / parts, k / parts)], left_part_);
     return ComplexNumber<T> ? negate_if(negates_, value) : value;
   }
   template <typename Right>
@@ -45,8 +45,8 @@ class Fp64Lane {
  private:
   static constexpr int parts = components<T>;
 
-  __device__ static double part(const T& entry, int which) {
-    return reinterpret_cast<const double*>(&entry)[which % parts];
+  __device__ static Real<T> part(const T& entry, int which) {
+    return reinterpret_cast<const Real<T>*>(&entry)[which % parts];
   }
 
   int right_part_;

@@ -1,7 +1,9 @@
-// A warp's multiplication on the FP64 tensor cores: eight real columns of k a step.
+// A warp's multiplication on the FP64 tensor cores: eight real columns of k a step. Floats are
+// widened as they are read, and their sums rounded once.
 #pragma once
 
 #include "kernels/gemm/accumulator.cuh"
+#include "kernels/gemm/epilogue.cuh"
 #include "kernels/gemm/fp64_lane.cuh"
 #include "kernels/gemm/gemm.hpp"
 #include "kernels/gemm/operand.cuh"
@@ -20,8 +22,20 @@ struct Fp64Warp {
   __host__ __device__ static constexpr Along staged(Along source) { return source; }
   static bool runs_on(const runtime::Device& device) { return device.has_fp64_tensor_cores(); }
 
-  __device__ static EntriesOf<T, Accumulator> entries(Accumulator& sum, const Product<T>& /*p*/) {
-    return {sum};
+  __device__ __forceinline__ static decltype(auto) entries(Accumulator& sum,
+                                                           const Product<T>& /*p*/) {
+    if constexpr (std::is_same_v<T, Complex<float>>) {
+      Paired<MmaAccumulator<float, 2 * Rows, Cols>> rounded;
+      for_each_run<Accumulator>([&](int r, int j) {
+        rounded.parts.at(r, j, 0) = static_cast<float>(sum.at(r, j, 0));
+        rounded.parts.at(r, j, 1) = static_cast<float>(sum.at(r, j, 1));
+      });
+      return rounded;
+    } else if constexpr (ComplexNumber<T>) {
+      return Paired<Accumulator&>{sum};
+    } else {
+      return sum;
+    }
   }
 
   template <typename Left, typename Right>

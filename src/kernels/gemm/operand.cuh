@@ -31,7 +31,7 @@ struct Stage {
   static constexpr int rows = Rows;
   static constexpr int depth = Depth;
   static constexpr Along contiguous = Contiguous;
-  static constexpr int padding = sizeof(T) == 16 && Contiguous == Along::depth ? 2 : 4;
+  static constexpr int padding = ComplexNumber<T> && Contiguous == Along::depth ? 2 : 4;
   static constexpr int pitch = (Contiguous == Along::rows ? Rows : Depth) + padding;
   static constexpr int size = pitch * (Contiguous == Along::rows ? Depth : Rows);
 

@@ -244,11 +244,11 @@ __global__ void __launch_bounds__(most_threads, 2) gemm_kernel(Product<T> p, Run
 /// as fill its last pass.
 template <typename Tile>
 struct Packing {
-  Packing(Index rows, Index cols, int fitting)
+  Packing(Index rows, Index cols, int fitting, int most = most_threads)
       : tiles_down(static_cast<int>(ceil_div(rows, Tile::side))),
         tiles_across(static_cast<int>(ceil_div(cols, Tile::side))),
         member_threads(tiles_down * tiles_across * Tile::threads),
-        threads(std::min(round_up(member_threads, Tile::least_block), int{most_threads})),
+        threads(std::min(round_up(member_threads, Tile::least_block), most)),
         members(fitting) {
     if (const int passes = fitting * member_threads / threads; passes > 0) {
       members = std::max(passes * threads / member_threads, 1);
@@ -310,18 +310,19 @@ void gemm(runtime::Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c,
   const int fitting = Runs::fitting(queue.device, run_bytes, member_bytes);
 
   // Floats have half the bytes to hide their instructions behind, and so a second size of tile.
-  // On the tensor cores they also pay for conversions, which only fuller tiles make up for; and
-  // complex numbers for the blocks that their many warps keep out.
+  // On the tensor cores they also pay for conversions, which only fuller tiles make up for.
   const Packing<ThreadTile<T, 1>> single(c.rows, c.cols, fitting);
   const Packing<ThreadTile<T, 4>> usual(c.rows, c.cols, fitting);
   const Packing<ThreadTile<T, std::is_same_v<Real<T>, float> ? 5 : 4>> wide(c.rows, c.cols,
                                                                             fitting);
-  const Packing<WarpTile<T>> tensor(c.rows, c.cols, fitting);
-  const int tiled_entries =
-      tensor.tiles_down * tensor.tiles_across * WarpTile<T>::side * WarpTile<T>::side;
-  constexpr int least_percent_full = std::is_same_v<T, double> ? 28 : 45;
-  if (uses_tensor_cores<T>(queue) && 100 * p.rows * p.cols >= least_percent_full * tiled_entries) {
-    launch_gemm(queue, p, tensor, c.count);
+  constexpr int side = WarpTile<T>::side;
+  const int percent_full =
+      100 * p.rows * p.cols / (round_up(p.rows, side) * round_up(p.cols, side));
+  constexpr int least_percent = std::is_same_v<Real<T>, double> ? 28 : ComplexNumber<T> ? 42 : 45;
+  if (uses_tensor_cores<T>(queue) && percent_full >= least_percent) {
+    // Warps with little to do would only keep other blocks out.
+    const int most = ComplexNumber<T> && percent_full < 65 ? 2 * warp_size : most_threads;
+    launch_gemm(queue, p, Packing<WarpTile<T>>(c.rows, c.cols, fitting, most), c.count);
   } else if (single.cost() <= std::min(usual.cost(), wide.cost())) {
     launch_gemm(queue, p, single, c.count);
   } else if (usual.cost() <= wide.cost()) {

@@ -145,15 +145,15 @@ __device__ void combine_lines(const Matrix<const T>& a, const Vector<const T>& x
     T weights[lines_per_thread];
 #pragma unroll
     for (int k = 0; k < lines_per_thread; ++k) {
-      weights[k] = x.data != nullptr && line(k) < a.cols - col
-                       ? conj_if(a.conjugated, load_whole(&x[col + line(k)]))
-                       : T{1};
+      weights[k] =
+          x.data != nullptr && line(k) < a.cols - col ? load_whole(&x[col + line(k)]) : T{1};
     }
 #pragma unroll
     for (int k = 0; k < lines_per_thread; ++k) {
 #pragma unroll
       for (int entry = 0; entry < slice_size<T>; ++entry) {
-        add_product(sums.values[entry], slices[k].values[entry], weights[k]);
+        add_product(sums.values[entry], slices[k].values[entry],
+                    conjugate_if(a.conjugated, weights[k]));
       }
     }
   }
