@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "calls/log.hpp"
+#include "offload/transport/staging_area.hpp"
 #include "support/faults.hpp"
 #include "support/support.hpp"
 
@@ -82,6 +83,7 @@ TEST(BatchedOnHost, TheCpuFinishesAfterAnyFailure) {
   for (const sim::Call call : {sim::Call::allocation, sim::Call::copy, sim::Call::launch}) {
     for (const sim::Failure failure : {sim::Failure::once, sim::Failure::lost_later}) {
       with_each_fault(call, failure, 1, [](long /*nth*/) { update_and_factor<double>(); });
+      offload::free_staging_memory();  // or what earlier calls have kept would be room enough
       EXPECT_GT(with_each_fault(call, failure, 1, [](long /*nth*/) { solve_and_invert(); }), 0);
       with_each_fault(call, failure, 2,
                       [](long /*nth*/) { update_and_factor<std::complex<float>>(); });

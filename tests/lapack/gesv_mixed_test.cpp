@@ -64,7 +64,7 @@ TEST_P(GesvMixed, LeavesNoLargerAResidualThanADoubleSolve) {
     GTEST_SKIP() << "that is up to the host library";
   }
   wide_typed([&]<typename T>(T) {
-    const Index n = has_real_gpu() ? 400 : 130;
+    const Index n = has_real_gpu() || math() == Math::ieee ? 400 : 130;
     const auto a = ill_conditioned<T>(random, n, 1e4);
     const auto b = random.matrix<T>(n, 2);
     auto [result, x, pivots] = solve(ctx(), a, b);

@@ -13,24 +13,6 @@
 namespace hyla::lapack {
 namespace {
 
-using runtime::Queue;
-
-/// R −= A X
-template <typename T>
-void subtract_product(Queue& queue, In<T> a, In<T> x, Matrix<T> r) {
-  constexpr Index most_for_symv = 4;  // symv reads the triangle once a column, and symm twice
-  // In a small system the limit on the residual is no larger than the errors of computing it. There
-  // symm does that, as in dsposv and in its callers' checks, so that they find what it found.
-  constexpr Index largest_small = 128;
-  if (x.cols > most_for_symv || a.rows <= largest_small) {
-    blas::symm(queue, Symmetry::hermitian, Uplo::lower, T{-1}, a, x, T{1}, r);
-    return;
-  }
-  for (Index j = 0; j < x.cols; ++j) {
-    blas::symv(queue, Symmetry::hermitian, Uplo::lower, T{-1}, a, x.column(j), T{1}, r.column(j));
-  }
-}
-
 /// Returns the number of refinement steps, or why it failed. A is unchanged.
 template <typename T>
 int solve_through_float(runtime::Gpu& gpu, In<T> a, In<T> b, Matrix<T> x) {
@@ -42,11 +24,14 @@ int solve_through_float(runtime::Gpu& gpu, In<T> a, In<T> b, Matrix<T> x) {
   if (potrf(gpu, factor.matrix, PotrfOptions{}) != 0) {
     return bad_pivot_in_float;
   }
-  const MixedSystem<T> system{
-      .norm = a_norm,
-      .solve = [&](Matrix<Single<T>> r) { potrs(gpu.queue, factor.matrix, r); },
-      .subtract_product = [&](In<T> v, Matrix<T> r) { subtract_product(gpu.queue, a, v, r); }};
-  return refine(gpu.queue, system, b, x);
+  const auto solve = [&](Matrix<Single<T>> r) { potrs(gpu.queue, factor.matrix, r); };
+  const auto subtract_product = [&](In<T> v, Matrix<T> r) {
+    blas::symm(gpu.queue, Symmetry::hermitian, Uplo::lower, T{-1}, a, v, T{1}, r);
+  };
+  const auto subtract_column = [&](Vector<const T> v, Vector<T> r) {
+    blas::symv(gpu.queue, Symmetry::hermitian, Uplo::lower, T{-1}, a, v, T{1}, r);
+  };
+  return refine<T>(gpu.queue, {a_norm, solve, subtract_product, subtract_column}, b, x);
 }
 
 }  // namespace

@@ -46,6 +46,23 @@ double relative_residual(Queue& queue, In<T> r, In<T> x) {
   return worst;
 }
 
+/// R −= A X
+template <typename T>
+void subtract_product(const MixedSystem<T>& system, In<T> x, Matrix<T> r) {
+  // The vector kernels add in trees, with less error, but read A once for each column.
+  constexpr Index most_single_columns = 4;
+  // In a small system the limit on the residual is no larger than the errors of computing it. There
+  // level 3 does that, as in LAPACK and in its callers' checks, so that they find what it found.
+  constexpr Index largest_small = 128;
+  if (x.cols > most_single_columns || x.rows <= largest_small) {
+    system.subtract_product(x, r);
+    return;
+  }
+  for (Index j = 0; j < x.cols; ++j) {
+    system.subtract_column(x.column(j), r.column(j));
+  }
+}
+
 /// Whether only rounding errors are left of a residual, given in units of ε ‖A‖ ‖x‖. Until then,
 /// each step shrinks it by about the same factor, its gain; a small one needs less of a fall-off.
 bool has_settled(double residual, double gain, double last_gain) {
@@ -87,7 +104,7 @@ int refine(Queue& queue, const MixedSystem<T>& system, In<T> b, Matrix<T> x) {
     kernels::add_correction(queue, correction.matrix, x);
     // R = B − A X
     kernels::copy(queue, b, r.matrix);
-    system.subtract_product(x, r.matrix);
+    subtract_product(system, x, r.matrix);
 
     const double residual = relative_residual<T>(queue, r.matrix, x) / system.norm / unit_roundoff;
     if (std::isnan(residual)) {

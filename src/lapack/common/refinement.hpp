@@ -13,7 +13,7 @@ constexpr int no_workspace = -1;
 constexpr int out_of_range = -2;
 constexpr int bad_pivot_in_float = -3;
 
-/// A system, as refinement sees it. Both functions queue their work.
+/// A system, as refinement sees it. Its functions queue their work.
 template <typename T>
 struct MixedSystem {
   /// ‖A‖∞
@@ -22,6 +22,8 @@ struct MixedSystem {
   std::function<void(Matrix<Single<T>> r)> solve;
   /// R −= A X
   std::function<void(Matrix<const T> x, Matrix<T> r)> subtract_product;
+  /// The same for one column.
+  std::function<void(Vector<const T> x, Vector<T> r)> subtract_column;
 };
 
 /// Rounds A, or with Fill::lower that triangle of a Hermitian A, and returns ‖A‖∞: infinity if A is

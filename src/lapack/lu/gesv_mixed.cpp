@@ -24,21 +24,16 @@ int solve_through_float(runtime::Gpu& gpu, In<T> a, int* pivots, In<T> b, Matrix
   if (getrf(gpu, lu.matrix, pivots) != 0) {
     return bad_pivot_in_float;
   }
-  const MixedSystem<T> system{.norm = a_norm,
-                              .solve =
-                                  [&](Matrix<Single<T>> r) {
-                                    getrs(gpu.queue, Op::none, lu.matrix, {pivots, a.rows}, r);
-                                  },
-                              .subtract_product =
-                                  [&](In<T> v, Matrix<T> r) {
-                                    if (v.cols == 1) {
-                                      blas::gemv(gpu.queue, T{-1}, a, v.column(0), T{1},
-                                                 r.column(0));
-                                    } else {
-                                      blas::gemm(gpu.queue, T{-1}, a, v, T{1}, r);
-                                    }
-                                  }};
-  return refine(gpu.queue, system, b, x);
+  const auto solve = [&](Matrix<Single<T>> r) {
+    getrs(gpu.queue, Op::none, lu.matrix, {pivots, a.rows}, r);
+  };
+  const auto subtract_product = [&](In<T> v, Matrix<T> r) {
+    blas::gemm(gpu.queue, T{-1}, a, v, T{1}, r);
+  };
+  const auto subtract_column = [&](Vector<const T> v, Vector<T> r) {
+    blas::gemv(gpu.queue, T{-1}, a, v, T{1}, r);
+  };
+  return refine<T>(gpu.queue, {a_norm, solve, subtract_product, subtract_column}, b, x);
 }
 
 }  // namespace
