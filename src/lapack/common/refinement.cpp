@@ -146,9 +146,11 @@ MixedResult solve_mixed(runtime::Gpu& gpu, const std::function<int()>& through_f
   return result;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define HYLA_INSTANTIATE(T)                                                             \
   template double narrow_and_measure(Queue&, Fill, Matrix<const T>, Matrix<Single<T>>); \
   template int refine(Queue&, const MixedSystem<T>&, In<T>, Matrix<T>);
+// NOLINTEND(bugprone-macro-parentheses)
 HYLA_FOR_EACH_WIDE(HYLA_INSTANTIATE)
 
 }  // namespace hyla::lapack
