@@ -22,7 +22,7 @@ constexpr double reduce_accesses = 1.2;
 constexpr double split_accesses = 2.5;
 constexpr double still_exposed = 0.35;  // of a tile's start and end, in a kernel that overlaps them
 constexpr double steadier_copies = 0.93;
-constexpr double straddling = 0.33;     // for each byte that is copied for a complex product
+constexpr double straddling = 0.43;     // the loss when a complex product takes a byte of copying
 constexpr Index shallowest_slice = 64;  // in real numbers
 
 template <typename T>
@@ -93,7 +93,8 @@ class Estimator {
 
     // Lines that straddle the cache's take longer to copy, and a small tile has more to copy.
     if (ComplexNumber<T> && !variant_.splits() && straddles(product_.left, product_.right)) {
-      total *= 1 + straddling * sizeof(T) * (variant_.rows + variant_.cols) / tile_size_;
+      const double bytes = sizeof(T) * (variant_.rows + variant_.cols) / tile_size_;
+      total *= 1 + straddling * bytes * bytes;
     }
 
     // A tile's start and its epilogue leave the multiprocessor idle, unless other blocks fill in.

@@ -42,7 +42,9 @@ Dense<Wide<T>> reference_inverse(const Dense<T>& a) {
   const auto getri =
       form_for<Wide<T>>(LAPACKE_sgetri, LAPACKE_dgetri, LAPACKE_cgetri, LAPACKE_zgetri);
   auto [inverse, pivots, info] = reference_getrf(a.widened());
-  getri(LAPACK_COL_MAJOR, narrow(a.rows()), inverse.data(), narrow(a.ld()), pivots.data());
+  if (a.rows() > 0) {  // LAPACKE asks for too little workspace otherwise
+    getri(LAPACK_COL_MAJOR, narrow(a.rows()), inverse.data(), narrow(a.ld()), pivots.data());
+  }
   return inverse;
 }
 

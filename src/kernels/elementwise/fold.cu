@@ -47,7 +47,10 @@ __global__ void find_zero_kernel(Vector<const T> x, Index* result) {
 
 template <typename T>
 __global__ void column_maxima_kernel(Matrix<const T> a, double* results) {
-  const auto term = [&](Index i) { return double{modulus(a(i, blockIdx.x))}; };
+  const auto term = [&](Index i) {
+    const T entry = a(i, blockIdx.x);
+    return double{fabs(real_part(entry))} + fabs(imaginary_part(entry));
+  };
   const auto larger = [](double p, double q) { return p > q || std::isnan(p) ? p : q; };
   fold(a.rows, 0.0, term, larger, results + blockIdx.x);
 }

@@ -14,7 +14,8 @@ void sum_of_logs(runtime::Queue& queue, Vector<const T> x, double* result);
 template <typename T>
 void find_zero(runtime::Queue& queue, Vector<const T> x, Index* result);
 
-/// The largest magnitude in each column, or NaN if the column has one.
+/// The largest |re| + |im| in each column, as LAPACK measures a residual; or NaN if the column has
+/// one.
 template <typename T>
 void column_maxima(runtime::Queue& queue, Matrix<const T> a, double* results);
 

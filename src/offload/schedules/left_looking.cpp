@@ -27,7 +27,7 @@ void update(runtime::Queue& queue, In<T> l, Matrix<T> a) {
   const runtime::Span span(runtime::Lane::update, "update", queue.stream());
   // An ill-conditioned matrix has most of its factor's weight in the first columns, and a sum that
   // starts with them would round every later term at their size.
-  const Index heavy = std::min<Index>(l.cols, 128);
+  const Index heavy = std::min<Index>(l.cols, 64 / components<T>);
   blas::subtract_square(queue, l.col_range(0, heavy), a);
   blas::subtract_square(queue, l.from(0, heavy), a);
 }

@@ -1,6 +1,8 @@
 #include "offload/transport/copy_pool.hpp"
 
 #include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -59,6 +61,11 @@ void pause_briefly() {}
 
 #endif
 
+void populate_pages(char* first, std::size_t bytes) {
+  const std::size_t before = reinterpret_cast<std::uintptr_t>(first) % getpagesize();
+  madvise(first - before, before + bytes, MADV_POPULATE_WRITE);
+}
+
 bool contiguous(Bytes a) {
   return a.col_step == a.rows * a.row_step;
 }
@@ -89,7 +96,9 @@ void CopyPool::Copy::do_a_piece() {
     if (first >= end) {
       continue;
     }
-    if (bypass_cache_) {
+    if (from_.data == nullptr) {
+      populate_pages(&to_(first, col), (end - first) * to_.row_step);
+    } else if (bypass_cache_) {
       copy_past_cache(&to_(first, col), &from_(first, col), (end - first) * to_.row_step);
     } else {
       std::memcpy(&to_(first, col), &from_(first, col), (end - first) * to_.row_step);
@@ -139,6 +148,17 @@ void CopyPool::submit(Copy& copy, Bytes from, Bytes to, Fill fill, bool bypass_c
   if (sleepers_.exchange(0) > 0) {
     { const std::lock_guard all_are_waiting(mutex_); }
     wake_.notify_all();
+  }
+}
+
+void CopyPool::populate(Bytes to) {
+  constexpr Index fewest_bytes = 16 << 20;
+  if (contiguous(to) && to.cols * to.col_step >= fewest_bytes) {
+    Bytes nothing = to;
+    nothing.data = nullptr;
+    Copy pages;
+    submit(pages, nothing, to, Fill::full, false);
+    finish(pages);
   }
 }
 

@@ -28,7 +28,7 @@ class CopyPool {
 
     void do_a_piece();
 
-    Bytes from_;
+    Bytes from_;  // with no data, the pages are only populated
     Bytes to_;
     Fill fill_ = Fill::full;
     bool bypass_cache_ = false;
@@ -47,6 +47,9 @@ class CopyPool {
 
   /// Starts copying the `fill` part. `bypass_cache` suits a destination that is not read soon.
   void submit(Copy& copy, Bytes from, Bytes to, Fill fill, bool bypass_cache);
+  /// Returns once the pages under `to` exist. Threads that copy into new memory side by side would
+  /// wait for the same page, where these each take pages of their own.
+  void populate(Bytes to);
   /// Does a piece of the oldest copy on this thread; false if every piece is taken.
   bool help();
   void finish(const Copy& copy);

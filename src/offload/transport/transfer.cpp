@@ -31,6 +31,7 @@ void upload(Client& client, In<T> host, Matrix<T> device) {
 template <typename T>
 void download(Client& client, In<T> device, Matrix<T> host) {
   transfer(client, [&](Pipeline& pipeline) {
+    pipeline.pool().populate(bytes_of(host, by_columns(host)));
     pipeline.download(device, host, all_of(host), {.overwrites = true});
   });
 }
