@@ -15,15 +15,24 @@ Shared options:
     condition: estimate 1 / cond(A) in the 1-norm; else `rcond` is None. Declined for a stack.
 """
 
-from typing import Any, Literal, NamedTuple
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from hyla._errors import Declined
+from hyla import _policy
+from hyla._errors import Declined, NotPositiveDefinite, Singular
+from hyla._policy import Work
+from hyla._views import ITEMSIZES, Order, View
+
+if TYPE_CHECKING:
+    from hyla._session import Session
 
 Array = Any
 DType = np.dtype[Any]
-Order = Literal["C", "F"]
 Trans = Literal[0, 1, 2]  # A, its transpose, its conjugate transpose
 
 
@@ -40,7 +49,11 @@ class Factors(NamedTuple):
 
 def matmul(a: Array, b: Array, dtype: DType) -> Array:
     """A B, in C order. Both have two dimensions or more."""
-    raise Declined
+    (m, k), n = a.shape[-2:], b.shape[-1]
+    with _begin("matmul", Work(2 * m * n * k, m * n), dtype, a, b) as s:
+        c = s.new(m, n, s.members, "C")
+        s.context.gemm(s.read(a), s.read(b), c)
+        return s.result(c, dtype.char)
 
 
 def cholesky(
@@ -57,7 +70,13 @@ def cholesky(
 
     Raises `NotPositiveDefinite`, for a NaN pivot too.
     """
-    raise Declined
+    n = a.shape[-1]
+    with _begin("cholesky", Work(n**3 / 3, n * n, n), dtype, a, widen=widen) as s:
+        factor = s.own(a, order, check_finite)
+        _potrf(s, lower, factor)
+        if clean:
+            s.context.keep_triangle(lower, factor)
+        return s.result(factor, dtype.char, order)
 
 
 def solve(
@@ -72,7 +91,14 @@ def solve(
     condition: bool = False,
 ) -> Solution:
     """A⁻¹ B, by LU. Raises `Singular`."""
-    raise Declined
+    columns, shape = _as_columns(b)
+    work = _solving(columns, 2 / 3)
+    with _begin("solve", work, dtype, a, columns, widen=widen, condition=condition) as s:
+        lu = s.own(a, _lu_order(a), check_finite)
+        x = s.own(columns, order, check_finite, spread=True)
+        pivots, rcond = _getrf_regular(s, lu, condition)
+        s.context.getrs(trans, lu, s.spread(pivots), x)
+        return Solution(s.result(x, dtype.char, order, shape), rcond)
 
 
 def solve_positive(
@@ -86,7 +112,16 @@ def solve_positive(
     condition: bool = False,
 ) -> Solution:
     """A⁻¹ B, by Cholesky from that triangle. Raises `NotPositiveDefinite`."""
-    raise Declined
+    columns, shape = _as_columns(b)
+    work = _solving(columns, 1 / 3)
+    with _begin("solve_positive", work, dtype, a, columns, condition=condition) as s:
+        factor = s.own(a, None, check_finite)
+        x = s.own(columns, order, check_finite, spread=True)
+        norm = s.context.hermitian_norm(lower, factor) if condition else None
+        _potrf(s, lower, factor)
+        rcond = None if norm is None else s.context.pocon(lower, factor, norm)
+        s.context.potrs(lower, factor, x)
+        return Solution(s.result(x, dtype.char, order, shape), rcond)
 
 
 def inv(
@@ -99,24 +134,50 @@ def inv(
     condition: bool = False,
 ) -> Solution:
     """A⁻¹, by LU. Raises `Singular`."""
-    raise Declined
+    n = a.shape[-1]
+    with _begin("inv", Work(2 * n**3, n * n, n), dtype, a, widen=widen, condition=condition) as s:
+        if s.members == 1:
+            x = s.own(a, "F", check_finite)
+            pivots, rcond = _getrf_regular(s, x, condition)
+            s.context.getri(x, pivots)
+        else:
+            stack, rcond = s.read(a, check_finite), None
+            x = s.new(n, n, stack.members, order)
+            if info := _first_failure(s, x, lambda info: s.context.inverse_batch(stack, x, info)):
+                raise Singular(info)
+        return Solution(s.result(x, dtype.char, order), rcond)
 
 
 def slogdet(
     a: Array, dtype: DType, *, widen: bool = False, check_finite: bool = False
 ) -> tuple[Array, Array]:
     """The sign and ln |det A|; 0 and -inf if A is singular. For one numpy matrix, two scalars."""
-    raise Declined
+    n = a.shape[-1]
+    with _begin("slogdet", Work(2 / 3 * n**3, 2, n), dtype, a, widen=widen) as s:
+        lu = s.own(a, _lu_order(a), check_finite)
+        signs, logs = s.new(1, 1, lu.members), s.new(1, 1, lu.members, type="d")
+        s.context.slogdet(lu, _getrf(s, lu)[0], signs, logs)
+        return s.result(signs, dtype.char, shape=()), s.result(logs, dtype.char.lower(), shape=())
 
 
 def det(a: Array, dtype: DType, *, widen: bool = False, check_finite: bool = False) -> Array:
     """det A. For one numpy matrix, a scalar."""
-    raise Declined
+    n = a.shape[-1]
+    with _begin("det", Work(2 / 3 * n**3, 1, n), dtype, a, widen=widen) as s:
+        lu = s.own(a, _lu_order(a), check_finite)
+        values = s.new(1, 1, lu.members)
+        s.context.det(lu, _getrf(s, lu)[0], values)
+        return s.result(values, dtype.char, shape=())
 
 
 def lu_factor(a: Array, dtype: DType, *, order: Order = "F", check_finite: bool = False) -> Factors:
     """The factors of any m x n matrix. A zero pivot is a result."""
-    raise Declined
+    m, n = a.shape[-2:]
+    k = min(m, n)
+    with _begin("lu_factor", Work(k * k * (max(m, n) - k / 3), m * n, k), dtype, a) as s:
+        lu = s.own(a, _lu_order(a), check_finite)
+        pivots, info = _getrf(s, lu)
+        return Factors(s.result(lu, dtype.char, order), s.result(pivots, "i", shape=(k,)) - 1, info)
 
 
 def lu_solve(
@@ -130,7 +191,12 @@ def lu_solve(
     check_finite: bool = False,
 ) -> Array:
     """A⁻¹ B from `lu_factor`'s results. As in scipy, `check_finite` covers only B."""
-    raise Declined
+    columns, shape = _as_columns(b)
+    from_one = pivots[..., None] + 1
+    with _begin("lu_solve", _solving(columns), dtype, lu, from_one, columns) as s:
+        x = s.own(columns, order, check_finite, spread=True)
+        s.context.getrs(trans, s.read(lu), s.own(from_one, "F", spread=True, type="i"), x)
+        return s.result(x, dtype.char, order, shape)
 
 
 def cho_solve(
@@ -143,7 +209,11 @@ def cho_solve(
     check_finite: bool = False,
 ) -> Array:
     """A⁻¹ B from that triangle of a Cholesky factor."""
-    raise Declined
+    columns, shape = _as_columns(b)
+    with _begin("cho_solve", _solving(columns), dtype, factor, columns) as s:
+        x = s.own(columns, order, check_finite, spread=True)
+        s.context.potrs(lower, s.read(factor, check_finite), x)
+        return s.result(x, dtype.char, order, shape)
 
 
 def solve_triangular(
@@ -158,4 +228,96 @@ def solve_triangular(
     check_finite: bool = False,
 ) -> Array:
     """A⁻¹ B for that triangle of A. Raises `Singular` for a zero on its diagonal."""
-    raise Declined
+    columns, shape = _as_columns(b)
+    n, k = columns.shape[-2:]
+    with _begin("solve_triangular", Work(n * n * k, n * k), dtype, a, columns) as s:
+        triangle = s.read(a, check_finite)
+        x = s.own(columns, order, check_finite, spread=True)
+        if not unit_diagonal and x.size:
+            zeros = np.flatnonzero(s.fetch(triangle.diagonal()) == 0)
+            if zeros.size:
+                raise Singular(int(zeros[0]) % n + 1)
+        s.context.trsm(lower, trans, unit_diagonal, triangle, x)
+        return s.result(x, dtype.char, order, shape)
+
+
+def _begin(
+    name: str,
+    work: Work,
+    dtype: DType,
+    *operands: Array,
+    widen: bool = False,
+    condition: bool = False,
+) -> Session:
+    """The session for these operands. Only numpy's arrays are widened."""
+    stacks = {tuple(operand.shape[:-2]) for operand in operands}
+    stack = stacks.pop() if len(stacks) == 1 else np.broadcast_shapes(*stacks)
+    members = math.prod(stack)
+    if condition and members != 1:
+        raise Declined
+    working = dtype.char
+    if type(operands[0]) is not np.ndarray:
+        from hyla import _dlpack
+
+        return _dlpack.open_session(name, stack, working, operands[0])
+
+    if widen:
+        working = "D" if dtype.kind == "c" else "d"
+    sizes = [operand.size for operand in operands]
+    if 0 in sizes or not _policy.earns_gpu(
+        work, members, sum(sizes), ITEMSIZES[working], dtype.kind == "c"
+    ):
+        raise Declined
+    from hyla import _host
+
+    return _host.HostSession(name, stack, working)
+
+
+def _as_columns(b: Array) -> tuple[Array, tuple[int] | None]:
+    """A right-hand side as a matrix, and the solution's shape if that is to be a vector."""
+    return (b[..., None], (b.shape[0],)) if b.ndim == 1 else (b, None)
+
+
+def _solving(columns: Array, factoring: float = 0) -> Work:
+    """Two substitutions, after a factorization of `factoring` n³ flops."""
+    n, k = columns.shape[-2:]
+    return Work(factoring * n**3 + 2 * n * n * k, n * k, n if factoring else 0)
+
+
+def _lu_order(a: Array) -> Order | None:
+    """A large matrix factors faster by columns, by more than it costs to transpose it."""
+    return "F" if a.shape[-2] > 32 else None
+
+
+def _first_failure(s: Session, a: View, factor: Callable[[View], None]) -> int:
+    """Runs a batched factorization of `a`, and returns the first `info` that is not 0."""
+    on_gpu = s.new(1, 1, a.members, type="i")
+    factor(on_gpu)
+    info = s.fetch(on_gpu)
+    return int(info[info != 0][0]) if np.count_nonzero(info) else 0
+
+
+def _potrf(s: Session, lower: bool, a: View) -> None:
+    if a.members == 1:
+        info = s.context.potrf(lower, a)
+    else:
+        info = _first_failure(s, a, lambda info: s.context.potrf_batch(lower, a, info))
+    if info:
+        raise NotPositiveDefinite(info)
+
+
+def _getrf(s: Session, a: View) -> tuple[View, int]:
+    """Returns the pivots and `info`."""
+    pivots = s.new(min(a.rows, a.cols), 1, a.members, type="i")
+    if a.members == 1:
+        return pivots, s.context.getrf(a, pivots)
+    return pivots, _first_failure(s, a, lambda info: s.context.getrf_batch(a, pivots, info))
+
+
+def _getrf_regular(s: Session, a: View, condition: bool) -> tuple[View, float | None]:
+    """Returns the pivots and `rcond`, unless A is singular."""
+    norm = s.context.norm(a) if condition else None
+    pivots, info = _getrf(s, a)
+    if info:
+        raise Singular(info)
+    return pivots, None if norm is None else s.context.gecon(a, norm)

@@ -1,0 +1,219 @@
+// hyla._core: the C++ API on untyped views. _core.pyi documents it.
+#include <cxxabi.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
+#include <unistd.h>
+#include <hyla/entrywise.hpp>
+#include <hyla/hyla.hpp>
+
+#include <cstddef>
+
+#include "view.hpp"
+
+namespace hyla::python {
+namespace {
+
+namespace nb = nanobind;
+
+/// Releases the GIL. Before 3.14, Python unwinds a daemon thread that wants it back during exit,
+/// which would abort the process here, so that thread sleeps instead.
+class Unlocked {
+ public:
+  Unlocked() = default;
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (const abi::__forced_unwind&) {
+      while (true) {
+        pause();
+      }
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
+using Buffer = DeviceMatrix<std::byte>;
+
+Uplo uplo(bool lower) {
+  return lower ? Uplo::lower : Uplo::upper;
+}
+
+/// An unconsumed DLPack capsule's address, type and strides. The capsule keeps the memory.
+nb::tuple inspect(const nb::capsule& capsule) {
+  const auto& tensor = *static_cast<const nb::dlpack::dltensor*>(capsule.data("dltensor"));
+  const auto axes = [&](const std::int64_t* values) {
+    nb::list list;
+    for (int axis = 0; values != nullptr && axis < tensor.ndim; ++axis) {
+      list.append(values[axis]);
+    }
+    return list;
+  };
+  return nb::make_tuple(reinterpret_cast<std::uintptr_t>(tensor.data) + tensor.byte_offset,
+                        nb::make_tuple(tensor.dtype.code, tensor.dtype.bits), axes(tensor.strides));
+}
+
+template <Memory From, Memory To>
+void copy_first(Context& ctx, View from, View to) {
+  typed<true>(to,
+              [&]<typename T>(T) { copy(ctx, from.first<const T, From>(), to.first<T, To>()); });
+}
+
+void convert_all(Context& ctx, View from, View to) {
+  typed<true>(from, [&]<typename S>(S) {
+    typed<true>(to, [&]<typename T>(T) {
+      if constexpr (std::is_integral_v<S> == std::is_integral_v<T> &&
+                    detail::ComplexNumber<S> == detail::ComplexNumber<T>) {
+        convert(ctx, from.beside<S>(to), to.all<T>());
+      } else {
+        throw Error("hyla converts only between precisions");
+      }
+    });
+  });
+}
+
+template <typename Function>
+void define(nb::class_<Context>& context, const char* name, Function function) {
+  context.def(name, function, nb::call_guard<Unlocked>());
+}
+
+void define_memory(nb::class_<Context>& context) {
+  define(context, "allocate", [](Context& ctx, Index bytes) { return Buffer(ctx, bytes, 1); });
+  define(context, "upload", copy_first<Memory::host, Memory::device>);
+  define(context, "download", copy_first<Memory::device, Memory::host>);
+  define(context, "convert", convert_all);
+  define(context, "keep_triangle", [](Context& ctx, bool lower, View a) {
+    typed(a, [&]<typename T>(T) { keep_triangle(ctx, uplo(lower), a.all<T>()); });
+  });
+  define(context, "norm", [](Context& ctx, View a) {
+    return typed(a, [&]<typename T>(T) { return norm(ctx, Norm::one, a.first<T>()); });
+  });
+  define(context, "hermitian_norm", [](Context& ctx, bool lower, View a) {
+    return typed(a, [&]<typename T>(T) { return norm(ctx, uplo(lower), a.first<T>()); });
+  });
+}
+
+void define_blas(nb::class_<Context>& context) {
+  define(context, "gemm", [](Context& ctx, View a, View b, View c) {
+    typed(c, [&]<typename T>(T) {
+      if (c.count == 1) {
+        gemm(ctx, 1, a.first<T>(), b.first<T>(), 0, c.first<T>());
+      } else {
+        gemm(ctx, 1, a.beside<T>(c), b.beside<T>(c), 0, c.all<T>());
+      }
+    });
+  });
+  define(context, "trsm", [](Context& ctx, bool lower, int trans, bool unit, View a, View b) {
+    typed(b, [&]<typename T>(T) {
+      const auto stored = a.beside<T>(b);
+      const auto applied = trans == 0 ? stored : trans == 1 ? transposed(stored) : adjoint(stored);
+      const Uplo triangle = uplo(lower == (trans == 0));
+      const Diag diag = unit ? Diag::unit : Diag::non_unit;
+      if (b.count == 1) {
+        trsm(ctx, Side::left, triangle, diag, 1, applied.first(), b.first<T>());
+      } else {
+        trsm(ctx, Side::left, triangle, diag, 1, applied, b.all<T>());
+      }
+    });
+  });
+}
+
+void define_cholesky(nb::class_<Context>& context) {
+  define(context, "potrf", [](Context& ctx, bool lower, View a) {
+    return typed(a, [&]<typename T>(T) { return potrf(ctx, uplo(lower), a.first<T>()).info; });
+  });
+  define(context, "potrf_batch", [](Context& ctx, bool lower, View a, View info) {
+    typed(a, [&]<typename T>(T) { potrf(ctx, uplo(lower), a.all<T>(), info.data<int>()); });
+  });
+  define(context, "potrs", [](Context& ctx, bool lower, View factor, View b) {
+    typed(b, [&]<typename T>(T) {
+      if (b.count == 1) {
+        potrs(ctx, uplo(lower), factor.first<T>(), b.first<T>());
+      } else {
+        potrs(ctx, uplo(lower), factor.beside<T>(b), b.all<T>());
+      }
+    });
+  });
+  define(context, "pocon", [](Context& ctx, bool lower, View factor, double a_norm) {
+    return typed(factor, [&]<typename T>(T) -> double {
+      return pocon(ctx, uplo(lower), factor.first<T>(), static_cast<Real<T>>(a_norm));
+    });
+  });
+}
+
+void define_lu(nb::class_<Context>& context) {
+  define(context, "getrf", [](Context& ctx, View a, View pivots) {
+    return typed(a,
+                 [&]<typename T>(T) { return getrf(ctx, a.first<T>(), pivots.data<int>()).info; });
+  });
+  define(context, "getrf_batch", [](Context& ctx, View a, View pivots, View info) {
+    typed(a, [&]<typename T>(T) { getrf(ctx, a.all<T>(), pivots.data<int>(), info.data<int>()); });
+  });
+  define(context, "getrs", [](Context& ctx, int trans, View lu, View pivots, View b) {
+    typed(b, [&]<typename T>(T) {
+      if (b.count == 1) {
+        getrs(ctx, static_cast<Op>(trans), lu.first<T>(), pivots.data<int>(), b.first<T>());
+      } else {
+        getrs(ctx, static_cast<Op>(trans), lu.beside<T>(b), pivots.data<int>(), b.all<T>());
+      }
+    });
+  });
+  define(context, "getri", [](Context& ctx, View lu, View pivots) {
+    return typed(lu,
+                 [&]<typename T>(T) { return getri(ctx, lu.first<T>(), pivots.data<int>()).info; });
+  });
+  define(context, "inverse_batch", [](Context& ctx, View a, View out, View info) {
+    typed(out,
+          [&]<typename T>(T) { inverse(ctx, a.beside<T>(out), out.all<T>(), info.data<int>()); });
+  });
+  define(context, "gecon", [](Context& ctx, View lu, double a_norm) {
+    return typed(lu, [&]<typename T>(T) -> double {
+      return gecon(ctx, Norm::one, lu.first<T>(), static_cast<Real<T>>(a_norm));
+    });
+  });
+  define(context, "det", [](Context& ctx, View lu, View pivots, View values) {
+    typed(lu, [&]<typename T>(T) { det(ctx, lu.all<T>(), pivots.data<int>(), values.data<T>()); });
+  });
+  define(context, "slogdet", [](Context& ctx, View lu, View pivots, View signs, View logs) {
+    typed(lu, [&]<typename T>(T) {
+      det(ctx, lu.all<T>(), pivots.data<int>(), signs.data<T>(), logs.data<double>());
+    });
+  });
+}
+
+void define_all(nb::module_& module) {
+  nb::set_leak_warnings(false);  // a daemon thread's context outlives the interpreter
+  const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
+  module.def("inspect", inspect);
+
+  nb::class_<Buffer>(module, "Buffer", nb::is_weak_referenceable())
+      .def_prop_ro("size", [](const Buffer& buffer) { return buffer.rows(); })
+      .def_prop_ro("address", [](const Buffer& buffer) {
+        return reinterpret_cast<std::uintptr_t>(buffer.data());
+      });
+
+  nb::class_<Context> context(module, "Context");
+  context.def(nb::init<>());
+  define(context, "has_gpu", [](Context& ctx) { return ctx.has_gpu(); });
+  define(context, "synchronize", [](Context& ctx) { ctx.synchronize(); });
+  define(context, "stream",
+         [](Context& ctx) { return reinterpret_cast<std::uintptr_t>(ctx.stream()); });
+  define(context, "set_stream", [](Context& ctx, std::uintptr_t stream) {
+    ctx.set_stream(reinterpret_cast<CUstream_st*>(stream));  // NOLINT(performance-no-int-to-ptr)
+  });
+  define_memory(context);
+  define_blas(context);
+  define_cholesky(context);
+  define_lu(context);
+}
+
+}  // namespace
+}  // namespace hyla::python
+
+NB_MODULE(_core, module) {
+  hyla::python::define_all(module);
+}

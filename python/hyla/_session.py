@@ -1,0 +1,176 @@
+"""One call's operands, temporaries and results on the GPU, whatever kind of array they are."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+
+from hyla import _core, _gpu, _policy
+from hyla._errors import BadPivot, NotFinite
+from hyla._views import ITEMSIZES, Order, View, packed
+
+Array = Any
+Shape = tuple[int, ...]
+
+
+class Session(ABC):
+    """A context manager. Its views are valid until it ends. Types are numpy's letters."""
+
+    #: Whether `_bring_in` makes a copy, which may then be written.
+    _copies_in = False
+
+    def __init__(self, name: str, stack: Shape, working: str, context: _core.Context) -> None:
+        self.context = context
+        self.members = math.prod(stack)
+        self._name = name
+        self._stack = stack
+        self._working = working
+        self._buffers: list[_core.Buffer] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        buffers, self._buffers = self._buffers, []
+        if isinstance(error, _core.Error):
+            _gpu.pool.clear()  # memory may be what ran out
+            return
+        if buffers:
+            self.context.synchronize()
+            _gpu.pool.give_back(buffers)
+        if error is None or isinstance(error, BadPivot):
+            _policy.served[self._name] += 1
+
+    def read(self, array: Array, check_finite: bool = False) -> View:
+        """An operand in the working type, not to be written."""
+        view = self._operand(array, self._working, check_finite)
+        return view if view.type == self._working else self._copy(view, self._working)
+
+    def own(
+        self,
+        array: Array,
+        order: Order | None,
+        check_finite: bool = False,
+        *,
+        spread: bool = False,
+        type: str = "",
+    ) -> View:
+        """A packed copy of an operand; with no `order`, in its own.
+
+        If it is one matrix that the whole stack shares, `spread` gives each member a copy.
+        """
+        type = type or self._working
+        view = self._operand(array, type, check_finite)
+        members = self.members if spread else view.members
+        if self._copies_in and _is(view, type, order or view.order, members):
+            return view
+        return self._copy(view, type, order, members)
+
+    def spread(self, view: View) -> View:
+        """A packed view, with a member for each of the stack's."""
+        return (
+            view
+            if view.members == self.members
+            else self._copy(view, view.type, None, self.members)
+        )
+
+    def new(self, rows: int, cols: int, members: int, order: Order = "F", type: str = "") -> View:
+        """Uninitialised, packed memory."""
+        type = type or self._working
+        return packed(self._allocate(type, rows * cols * members), type, rows, cols, members, order)
+
+    def result(
+        self, view: View, type: str, order: Order = "C", shape: Shape | None = None
+    ) -> Array:
+        """An array of the caller's kind. `shape` is that of a member, if it is not a matrix."""
+        if not _is(view, type, order, self.members):
+            view = self._copy(view, type, order, self.members)
+        if not view.is_packed("C"):
+            return self._bring_out(view, (*self._stack, view.cols, view.rows)).swapaxes(-1, -2)
+        member = (view.rows, view.cols) if shape is None else shape
+        return self._bring_out(view, self._stack + member)
+
+    def fetch(self, view: View) -> np.ndarray[Any, Any]:
+        """The entries of single rows or columns, as a flat numpy array."""
+        if not view.is_packed("F"):
+            view = self._copy(view, view.type, "F")
+        return self._download(view, (view.size,))
+
+    @abstractmethod
+    def _locate(self, array: Array) -> View | None:
+        """Where an array lies. None if its type or its strides do not suit."""
+
+    @abstractmethod
+    def _repack(self, array: Array, type: str, shape: Shape) -> Array:
+        """A copy that suits, broadcast to `shape`, made by the array's own library."""
+
+    @abstractmethod
+    def _bring_out(self, view: View, shape: Shape) -> Array:
+        """The memory of a view from `new`, as an array in C order."""
+
+    def _bring_in(self, view: View) -> View:
+        return view
+
+    def _allocate(self, type: str, size: int) -> int:
+        # Never empty, so that a session with buffers is one that waits for its work.
+        self._buffers.append(_gpu.pool.take(max(size, 1) * ITEMSIZES[type]))
+        return self._buffers[-1].address
+
+    def _operand(self, array: Array, type: str, check_finite: bool) -> View:
+        """On the GPU, in either precision of `type`, with one member or all of the stack's."""
+        shape = tuple(array.shape)
+        view = None
+        if math.prod(shape[:-2]) in (1, self.members):
+            view = self._locate(array)
+        else:
+            shape = self._stack + shape[-2:]
+        if view is None or _FAMILIES[view.type] != _FAMILIES[type]:
+            array = self._repack(array, type, shape)
+            view = self._locate(array)
+        if view is None:
+            raise _core.Error(f"hyla cannot read even a copy of this {array.__class__.__name__}")
+        view = self._bring_in(view)
+        if check_finite:
+            self._require_finite(view)
+        return view
+
+    def _require_finite(self, view: View) -> None:
+        if not view.is_packed(view.order):
+            view = self._copy(view, view.type)
+        # A norm is quickest of something square.
+        side = math.isqrt(view.size)
+        norm = self.context.norm(view.reshaped(side, side))
+        if rest := view.size - side * side:
+            norm = norm * 0 + self.context.norm(view.reshaped(rest, 1, side * side))
+        if not math.isfinite(norm):
+            raise NotFinite
+
+    def _copy(
+        self, view: View, type: str, order: Order | None = None, members: int | None = None
+    ) -> View:
+        members = view.members if members is None else members
+        copy = self.new(view.rows, view.cols, members, order or view.order, type)
+        self._convert(view, copy)
+        return copy
+
+    def _convert(self, source: View, target: View) -> None:
+        """`target` is packed."""
+        if target.members > 1 and _is(source, source.type, target.order, target.members):
+            # As one matrix, or each small member would take a tile of its own.
+            shape = (source.rows * source.cols, source.members)
+            source, target = source.reshaped(*shape), target.reshaped(*shape)
+        self.context.convert(source, target)
+
+    def _download(self, view: View, shape: Shape) -> np.ndarray[Any, Any]:
+        array = np.empty(shape, view.type)
+        flat = view.reshaped(view.size, 1)
+        self.context.download(flat, flat._replace(address=array.__array_interface__["data"][0]))
+        return array
+
+
+_FAMILIES = {"f": float, "d": float, "F": complex, "D": complex, "i": int}
+
+
+def _is(view: View, type: str, order: Order, members: int) -> bool:
+    return view.type == type and view.members == members and view.is_packed(order)

@@ -1,0 +1,219 @@
+"""numpy.linalg's and scipy.linalg's routines on the GPU, with their signatures, types and errors.
+
+They take numpy arrays, and CuPy, PyTorch and JAX arrays that are on the GPU, and return the kind
+that came in. Leading axes are stacks of matrices, and broadcast. No argument is ever written to.
+A call on host data that the GPU would not speed up, or cannot serve, runs in numpy or scipy.
+"""
+
+import functools
+import warnings
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from hyla import _operands, _routines
+from hyla._operands import Array, Attempt, are_ours, numpy_type, scipy_type
+
+if TYPE_CHECKING:
+    from numpy.linalg._linalg import SlogdetResult
+
+__all__ = [
+    "LinAlgError",
+    "cho_solve",
+    "cholesky",
+    "det",
+    "inv",
+    "lu_factor",
+    "lu_solve",
+    "matmul",
+    "slogdet",
+    "solve",
+    "solve_triangular",
+]
+
+# numpy lets NaN through in patterns that depend on its LAPACK, so such host data is left to it.
+# That is why `check_finite` below is `on_host`.
+
+_TRANS: dict[object, _routines.Trans] = {0: 0, 1: 1, 2: 2, "N": 0, "T": 1, "C": 2}
+
+
+def matmul(x1: Array, x2: Array, /) -> Array:
+    """The product `x1 @ x2`. Integers and half precision are left to the arrays' own library."""
+    if not are_ours(x1, x2):
+        return np.matmul(x1, x2)
+    with Attempt(x1) as on_host:
+        _operands.require_conformable(x1, x2)
+        dtype = _operands.common_type(x1, x2)
+        if dtype.char in "fdFD" and min(x1.ndim, x2.ndim) > 1:
+            return _routines.matmul(x1, x2, dtype)
+        if dtype.char in "fdFD" and not on_host:
+            product = _routines.matmul(
+                x1 if x1.ndim > 1 else x1[None], x2 if x2.ndim > 1 else x2[:, None], dtype
+            )
+            return product[
+                ..., slice(None) if x1.ndim > 1 else 0, slice(None) if x2.ndim > 1 else 0
+            ]
+    return x1 @ x2
+
+
+def cholesky(a: Array, /, *, upper: bool = False) -> Array:
+    """L of A = L Lᴴ, from the lower triangle of `a`; with `upper`, U of A = Uᴴ U, from the upper.
+
+    Raises `LinAlgError` if a matrix is not positive definite.
+    """
+    if are_ours(a):
+        with Attempt(a, "Matrix is not positive definite") as on_host:
+            _operands.require_square(a)
+            return _routines.cholesky(
+                a, numpy_type(a), lower=not upper, widen=True, check_finite=on_host
+            )
+    return np.linalg.cholesky(a, upper=True) if upper else np.linalg.cholesky(a)
+
+
+def solve(a: Array, b: Array) -> Array:
+    """X of A X = B. `b` is a vector if it has one dimension, and otherwise (..., n, k).
+
+    Raises `LinAlgError` if a matrix is singular.
+    """
+    if are_ours(a, b):
+        with Attempt(a) as on_host:
+            _operands.require_square(a)
+            _operands.require_conformable(a, b)
+            return _routines.solve(a, b, numpy_type(a, b), widen=True, check_finite=on_host).x
+    return np.linalg.solve(a, b)
+
+
+def inv(a: Array) -> Array:
+    """A⁻¹. Raises `LinAlgError` if a matrix is singular."""
+    if are_ours(a):
+        with Attempt(a) as on_host:
+            _operands.require_square(a)
+            return _routines.inv(a, numpy_type(a), widen=True, check_finite=on_host).x
+    return np.linalg.inv(a)
+
+
+def det(a: Array) -> Array:
+    """The determinant. That of a large matrix is often out of range, where `slogdet`'s is not."""
+    if are_ours(a):
+        with Attempt(a) as on_host:
+            _operands.require_square(a)
+            return _routines.det(a, numpy_type(a), widen=True, check_finite=on_host)
+    return np.linalg.det(a)
+
+
+def slogdet(a: Array) -> "SlogdetResult":
+    """The named pair (`sign`, `logabsdet`) of the determinant: 0 and -inf for a singular matrix."""
+    if are_ours(a):
+        with Attempt(a) as on_host:
+            _operands.require_square(a)
+            pair = _routines.slogdet(a, numpy_type(a), widen=True, check_finite=on_host)
+            return _slogdet_result()(*pair)
+    return np.linalg.slogdet(a)
+
+
+def lu_factor(
+    a: Array, overwrite_a: bool = False, check_finite: bool = True
+) -> tuple[Array, Array]:
+    """(`lu`, `piv`): L and U of P A = L U in one matrix, and the row that each was exchanged with.
+
+    A zero pivot brings scipy's `LinAlgWarning`. `check_finite` raises `ValueError` for NaN or Inf.
+    """
+    if are_ours(a):
+        with Attempt(a):
+            _operands.require_matrices(a, ValueError)
+            lu, pivots, info = _routines.lu_factor(a, scipy_type(a), check_finite=check_finite)
+            if info:
+                message = f"Diagonal number {info} is exactly zero. Singular matrix."
+                warnings.warn(message, _scipy().LinAlgWarning, stacklevel=2)
+            return lu, pivots
+    lu, pivots = _scipy().lu_factor(a, check_finite=check_finite)
+    return lu, pivots
+
+
+def lu_solve(
+    lu_and_piv: tuple[Array, Array],
+    b: Array,
+    trans: int = 0,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+) -> Array:
+    """X of A X = B, from `lu_factor`'s result; of Aᵀ X = B if `trans` is 1, and Aᴴ X = B if 2."""
+    lu, pivots = lu_and_piv
+    if are_ours(lu, pivots, b):
+        with Attempt(lu):
+            _require_system(lu, b)
+            if pivots.ndim == 0 or pivots.shape[-1] != lu.shape[-1]:
+                raise ValueError(f"there must be {lu.shape[-1]} pivots for each matrix")
+            return _routines.lu_solve(
+                lu, pivots, b, scipy_type(lu, b), trans=_trans(trans), check_finite=check_finite
+            )
+    return _scipy().lu_solve((lu, pivots), b, trans, check_finite=check_finite)
+
+
+def cho_solve(
+    c_and_lower: tuple[Array, bool], b: Array, overwrite_b: bool = False, check_finite: bool = True
+) -> Array:
+    """X of A X = B, from A's Cholesky factor and whether that is the lower triangle."""
+    factor, lower = c_and_lower
+    if are_ours(factor, b):
+        with Attempt(factor):
+            _require_system(factor, b)
+            return _routines.cho_solve(
+                factor, b, scipy_type(factor, b), lower=bool(lower), check_finite=check_finite
+            )
+    return _scipy().cho_solve((factor, lower), b, check_finite=check_finite)
+
+
+def solve_triangular(
+    a: Array,
+    b: Array,
+    trans: int | str = 0,
+    lower: bool = False,
+    unit_diagonal: bool = False,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+) -> Array:
+    """X of A X = B for a triangle of `a`; of Aᵀ X = B if `trans` is 1 or "T", Aᴴ X = B if 2 or "C".
+
+    Raises `LinAlgError` for a zero on the diagonal.
+    """
+    if are_ours(a, b):
+        with Attempt(a, "singular matrix: resolution failed at diagonal {}"):
+            _require_system(a, b)
+            return _routines.solve_triangular(
+                a,
+                b,
+                scipy_type(a, b),
+                lower=bool(lower),
+                trans=_trans(trans),
+                unit_diagonal=bool(unit_diagonal),
+                check_finite=check_finite,
+            )
+    return _scipy().solve_triangular(a, b, trans, lower, unit_diagonal, check_finite=check_finite)
+
+
+def _require_system(a: Array, b: Array) -> None:
+    _operands.require_square(a, ValueError)
+    _operands.require_conformable(a, b)
+
+
+def _trans(trans: object) -> _routines.Trans:
+    if trans not in _TRANS:
+        raise ValueError(f"trans is {trans!r}, but must be 0, 1 or 2")
+    return _TRANS[trans]
+
+
+@functools.cache
+def _scipy() -> ModuleType:
+    """scipy takes long to import, and only its own routines need it."""
+    import scipy.linalg
+
+    return scipy.linalg
+
+
+@functools.cache
+def _slogdet_result() -> type["SlogdetResult"]:
+    """numpy's class, which has no public name."""
+    return type(np.linalg.slogdet(np.ones((0, 0))))
