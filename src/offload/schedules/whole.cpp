@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <memory>
 
 namespace hyla::offload {
@@ -17,7 +18,7 @@ bool WholeSchedule::commit() {
     return false;
   }
   if (replace_) {
-    pipeline_.pool().finish(saving_);
+    finish_saving();
     replace_();
     pipeline_.drain();
     if (pipeline_.failure()) {
@@ -45,6 +46,23 @@ void WholeSchedule::copy_out(Bytes from, Bytes to, Fill fill) {
   CopyPool::Copy copy;
   pipeline_.pool().submit(copy, from, to, fill, true);
   pipeline_.pool().finish(copy);
+}
+
+void WholeSchedule::start_saving(Bytes from, Bytes to) {
+  constexpr Index fewest_bytes = 4 << 20;
+  const Index width = std::max(ceil_div(to.cols, std::ssize(saving_)),
+                               ceil_div(fewest_bytes, to.rows * to.row_step));
+  for (Index col = 0; col < to.cols; col += width) {
+    const Index cols = std::min(width, to.cols - col);
+    pipeline_.pool().submit(saving_[col / width], from.col_range(col, cols),
+                            to.col_range(col, cols), Fill::full, true);
+  }
+}
+
+void WholeSchedule::finish_saving() {
+  for (const CopyPool::Copy& part : saving_) {
+    pipeline_.pool().finish(part);
+  }
 }
 
 }  // namespace hyla::offload

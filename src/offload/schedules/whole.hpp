@@ -5,6 +5,7 @@
 // afresh, and the routine needs no way of finishing a part of its result.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -27,7 +28,7 @@ class WholeSchedule {
   /// `memory` is reserved already, and has the `bytes_for` all that is uploaded or given room.
   explicit WholeSchedule(Pipeline& pipeline, std::span<char> memory = {})
       : pipeline_(pipeline), memory_(memory) {}
-  ~WholeSchedule() { pipeline_.pool().finish(saving_); }
+  ~WholeSchedule() { finish_saving(); }
   WholeSchedule(const WholeSchedule&) = delete;
   WholeSchedule& operator=(const WholeSchedule&) = delete;
 
@@ -93,9 +94,7 @@ class WholeSchedule {
         place<T>(private_memory(bytes_for(host)), host.rows, host.cols, along_columns);
     const Bytes original = bytes_of(host, along_columns);
     const Bytes saved = bytes_of(room, along_columns);
-    compute([=, this](runtime::Gpu&) {
-      pipeline_.pool().submit(saving_, original, saved, Fill::full, true);
-    });
+    compute([=, this](runtime::Gpu&) { start_saving(original, saved); });
     replace_ = [=, this] { pipeline_.download(device, host, all_of(host), {.overwrites = true}); };
     restore_ = [=, this] { copy_out(saved, original, Fill::full); };
   }
@@ -111,12 +110,14 @@ class WholeSchedule {
 
   char* private_memory(std::size_t bytes);
   void copy_out(Bytes from, Bytes to, Fill fill);
+  void start_saving(Bytes from, Bytes to);
+  void finish_saving();
 
   Pipeline& pipeline_;
   std::span<char> memory_;
   std::vector<std::unique_ptr<char[]>> landings_;
   std::vector<Output> outputs_;
-  CopyPool::Copy saving_;
+  std::array<CopyPool::Copy, 16> saving_;  // so many that the threads end together
   std::function<void()> replace_;
   std::function<void()> restore_;
 };
