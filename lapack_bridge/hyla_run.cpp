@@ -39,6 +39,7 @@ Settings are environment variables:
   HYLA_GPU_MEMORY   the most GPU memory to use, such as 512M or 4G
   HYLA_HOST_BLAS    the CPU's BLAS library (default: the program's own)
   HYLA_HOST_LAPACK  the CPU's LAPACK library (default: that of the BLAS)
+  HYLA_ACCELERATE   1 (default), or 0 to leave numpy's and scipy's functions as they are
   HYLA_LOG          summary (counts, at exit) or calls (where each ran, and why)
 
 The exit status is PROGRAM's; or 127 if it is not found, 126 if it cannot be run,
@@ -81,9 +82,13 @@ void line(const char* label, const std::string& text) {
 }
 
 /// The replacement always uses the configured library, and the launcher only where it is named.
-void check_cpu(const runtime::Settings& settings) {
+void check_cpu(const runtime::Settings& settings, bool has_replacement) {
   const bool blas_is_named = !settings.host_blas.empty();
   const bool lapack_is_named = blas_is_named || !settings.host_lapack.empty();
+  if (!has_replacement && !lapack_is_named) {
+    line("CPU", "the program's own libraries");
+    return;
+  }
   const auto where = [](const std::string& configured, bool is_named) {
     return is_named ? configured
                     : configured + " behind libblas.so.3; the program's own under hyla-run";
@@ -110,9 +115,11 @@ void check() {
     throw Error(dlerror());
   }
   const runtime::Settings& settings = runtime::settings();
-  line("hyla " HYLA_VERSION, folder / "libblas.so.3");
+  const fs::path replacement = folder / "libblas.so.3";
+  const bool has_replacement = fs::exists(replacement);  // a wheel has none
+  line("hyla " HYLA_VERSION, has_replacement ? replacement : folder);
   line("GPU", describe_gpu());
-  check_cpu(settings);
+  check_cpu(settings, has_replacement);
   line("HYLA_OFFLOAD", name_of(settings.offload, {"auto", "always", "never"}));
   line("HYLA_MATH", name_of(settings.math, {"ieee", "accurate", "fast"}));
   line("HYLA_DEVICE", settings.device ? std::to_string(*settings.device)
@@ -139,13 +146,17 @@ void prepend(const char* name, const std::string& item) {
 void prepare_environment(const fs::path& folder) {
   std::string preload = folder / HYLA_PRELOAD_LIBRARY;
   if (preload.find(' ') != std::string::npos) {
-    // LD_PRELOAD is split at blanks, and the search path is not.
+    // LD_PRELOAD is split at blanks, and the search path is not. The preload's own folder keeps the
+    // replacement off that path; a wheel has neither.
     preload = HYLA_PRELOAD_LIBRARY;
-    prepend("LD_LIBRARY_PATH", folder / HYLA_PRELOAD_FOLDER);
+    const fs::path own_folder = folder / HYLA_PRELOAD_FOLDER;
+    prepend("LD_LIBRARY_PATH", fs::exists(own_folder) ? own_folder : folder);
   }
   setenv("LD_PRELOAD", joined(variable("LD_PRELOAD"), preload).c_str(), 1);
   // ASan wants to be first lest its functions be displaced, and the preload has none of them.
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+  // The Python package's hyla.pth looks for this.
+  setenv("HYLA_ACCELERATE", "1", /*overwrite=*/0);
   // Only the replacement can give a named library the routines that hyla does not accelerate.
   if (const auto named = host::HostSettings::now(); !named.blas.empty() || !named.lapack.empty()) {
     prepend("LD_LIBRARY_PATH", folder);
