@@ -1,4 +1,4 @@
-"""Uses hyla from outside its checkout: as a moved tarball, a .deb and a git URL."""
+"""Uses hyla from outside its checkout: as a moved tarball, a .deb, a wheel and a git URL."""
 
 import os
 import re
@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tempfile
 import unittest
+import zipfile
 from pathlib import Path
 
 BUILD = Path(os.environ["HYLA_TEST_BUILD"])
@@ -15,6 +16,12 @@ SOURCE = CONSUMER.parents[2]
 CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
 CMAKE = CACHE["CMAKE_COMMAND"]
 CPACK = [CACHE["CMAKE_CPACK_COMMAND"], "--config", BUILD / "CPackConfig.cmake"]
+PIP_PYTHON = Path(CACHE["HYLA_PIP_PYTHON"])
+# Another build that has these settings shares objects with this one, through ccache.
+SHARED = (
+    r"CMAKE_(BUILD_TYPE|(C|CXX|CUDA)_COMPILER|COMPILE_WARNING_AS_ERROR)|HYLA_CUDA_ARCHITECTURES"
+)
+INHERITED = {name: value for name, value in CACHE.items() if re.fullmatch(SHARED, name)}
 
 
 def run(*command, **variables):
@@ -178,9 +185,7 @@ class LocalBuild(Case):
 @unittest.skipUnless((SOURCE / ".git").exists(), "this is not a git checkout")
 class FetchContent(Case):
     def test_builds_the_library_alone(self):
-        inherited = ["CMAKE_BUILD_TYPE", "CMAKE_C_COMPILER", "CMAKE_CUDA_COMPILER"]
-        inherited += ["CMAKE_COMPILE_WARNING_AS_ERROR", "HYLA_CUDA_ARCHITECTURES"]
-        settings = {name: CACHE[name] for name in inherited if name in CACHE}
+        settings = dict(INHERITED)
         if launcher := CACHE.get("HYLA_LAUNCHER"):
             settings |= {f"CMAKE_{name}_COMPILER_LAUNCHER": launcher for name in ("CXX", "CUDA")}
         commit = run("git", "-C", SOURCE, "rev-parse", "HEAD").strip()
@@ -193,6 +198,92 @@ class FetchContent(Case):
         self.assert_solves(tree / "solve")
         built = {folder.name for folder in (tree / "_deps/hyla-build").iterdir()}
         self.assertFalse(built & {"bin", "sim", "tests", "bench", "examples", "lapack_bridge"})
+
+
+class Installed(Case):
+    """What holds once pip has put hyla into a new environment."""
+
+    environment: Path
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.environment = cls.work / "an environment"
+        run(PIP_PYTHON, "-m", "venv", "--without-pip", cls.environment)
+
+    @classmethod
+    def pip(cls, *arguments, **variables):
+        python = cls.environment / "bin/python"
+        return run(PIP_PYTHON, "-m", "pip", "--python", python, *arguments, **variables)
+
+    def python(self, *arguments, launched=False, **variables):
+        launcher = [self.environment / "bin/hyla-run"] * launched
+        python = self.environment / "bin/python"
+        return run("env", "-C", self.work, *launcher, python, "-I", *arguments, **variables)
+
+    def test_the_main_job(self):
+        """With the GPU hidden, and then with whatever this machine has."""
+        forced = {"HYLA_OFFLOAD": "always", "HYLA_LOG": "summary"}
+        for variables in ({"CUDA_VISIBLE_DEVICES": "-1"}, {}):
+            output = self.python(CONSUMER / "solve.py", launched=True, **forced, **variables)
+            self.assertIn("solved; replaced: True\n", output)
+            self.assertIn("hyla: dgemm calls=1", output)
+            mapped = re.findall(r"^mapped (.*)", output, re.MULTILINE)
+            for name in ("libhyla.so.0", "libhyla_bridge.so"):
+                self.assertIn(name, [Path(path).name for path in mapped])
+            for path in mapped:
+                self.assertNotRegex(Path(path).name, "^lib(openblas|blas|lapack|cudart)")
+                if Path(path).name.startswith("libhyla"):
+                    self.assertTrue(Path(path).is_relative_to(self.environment), path)
+
+    def test_it_changes_nothing_unasked(self):
+        script = "import sys, scipy.linalg; print([name for name in sys.modules if 'hyla' in name])"
+        self.assertEqual(self.python("-c", script), "[]\n")
+        self.assertIn("solved; replaced: False\n", self.python(CONSUMER / "solve.py"))
+
+    def test_check(self):
+        report = run(self.environment / "bin/hyla-run", "--check")
+        self.assertRegex(report, "CPU +the program's own libraries")
+        self.assertNotIn("warning", report)
+
+
+class Wheel(Installed):
+    """Built as FetchContent builds, so that ccache has most objects; and with no network."""
+
+    wheel: Path
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        settings = INHERITED | {"CMAKE_DISABLE_PRECOMPILE_HEADERS": "ON"}
+        options = [
+            f"--config-settings=cmake.define.{name}={value}" for name, value in settings.items()
+        ]
+        options += ["--no-build-isolation", "--no-deps", "--wheel-dir", str(cls.work)]
+        run(PIP_PYTHON, "-m", "pip", "wheel", *options, SOURCE)
+        cls.wheel = next(cls.work.glob("hyla-*.whl"))
+
+        packages = next(cls.environment.glob("lib/*/site-packages"))
+        for pattern in ("numpy*", "scipy*"):
+            for entry in PIP_PYTHON.parents[1].glob(f"lib/*/site-packages/{pattern}"):
+                (packages / entry.name).symlink_to(entry)
+        cls.pip("install", "--no-index", cls.wheel)
+
+    def test_contents(self):
+        with zipfile.ZipFile(self.wheel) as wheel:
+            names = wheel.namelist()
+        self.assertLessEqual({"hyla.pth", "hyla/py.typed", "hyla/_core.pyi"}, set(names))
+        self.assertEqual([name for name in names if "libblas" in name or ".pyc" in name], [])
+
+
+@unittest.skipUnless((SOURCE / ".git").exists(), "this is not a git checkout")
+class PipFromGit(Installed):
+    """It compiles everything, and fetches what it needs from the package index."""
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.pip("install", f"git+{SOURCE.as_uri()}")
 
 
 if __name__ == "__main__":
