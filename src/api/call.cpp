@@ -1,5 +1,7 @@
 #include "api/call.hpp"
 
+#include <cstdio>
+
 #include "api/state.hpp"
 #include "offload/policy/obstacles.hpp"
 #include "runtime/device.hpp"
@@ -94,7 +96,9 @@ void Call::given_pivots(const int* data, Index order, Index count, Memory memory
 
 void Call::norm(double value) const {
   if (value < 0) {
-    refuse("the norm of A is " + std::to_string(value) + ", but cannot be negative");
+    std::array<char, 32> text{};
+    std::snprintf(text.data(), text.size(), "%g", value);
+    refuse(std::string("the norm of A is ") + text.data() + ", but cannot be negative");
   }
 }
 

@@ -118,7 +118,7 @@ class Misuse : public testing::Test {
     EXPECT_TRUE(refuses([&] { std::ignore = gecon(ctx, {}, wide, 1); }, {"gecon", "square"}));
     EXPECT_TRUE(refuses([&] { std::ignore = gecon(ctx, Norm{2}, a, 1); }, {"hyla::Norm"}));
     EXPECT_TRUE(refuses([&] { std::ignore = gecon(ctx, {}, a, -1); }, {"gecon", "negative"}));
-    EXPECT_TRUE(refuses([&] { std::ignore = pocon(ctx, {}, a, -1); }, {"pocon", "negative"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = pocon(ctx, {}, a, -1e-9F); }, {"pocon", "is -1e-09"}));
 
     Guarded<double> doubles(ctx, placement, Dense<double>(2, 5, 1));
     const auto mixed = [&](Index x_col, Index x_cols) {
