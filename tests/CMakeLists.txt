@@ -80,3 +80,6 @@ endif()
 
 add_subdirectory(bridge)
 add_subdirectory(process)
+if(TARGET hyla_sim_python)
+  add_subdirectory(python)
+endif()

@@ -22,10 +22,11 @@ _NO_ORDERING = -1  # as a stream for `__dlpack__`
 def open_session(name: str, stack: Shape, working: str, array: Array) -> Session:
     """The session that suits the kind of `array`."""
     _gpu.start()
+    device = array.device
     for library, kind, session in (("cupy", "ndarray", _Cupy), ("torch", "Tensor", _Torch)):
         if isinstance(array, getattr(sys.modules.get(library), kind, ())):
-            return session(name, stack, working, sys.modules[library], array.device)
-    return _Standard(name, stack, working, array.__array_namespace__(), array.device)
+            return session(name, stack, working, sys.modules[library], device)
+    return _Standard(name, stack, working, array.__array_namespace__(), device)
 
 
 class _Borrowing(Session):

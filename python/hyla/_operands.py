@@ -42,7 +42,8 @@ def _are_on_gpu(operands: tuple[Array, ...]) -> bool:
 
 def _library(array: Array) -> type:
     """The class that stands for an array's library, whatever subclass it is of."""
-    return next(kind for kind in reversed(type(array).__mro__) if "__dlpack_device__" in vars(kind))
+    owners = [kind for kind in type(array).__mro__ if "__dlpack_device__" in vars(kind)]
+    return owners[-1] if owners else type(array)
 
 
 class Attempt:
@@ -75,7 +76,11 @@ def _as_numpy(dtype: object) -> np.dtype[Any]:
 
 
 def common_type(*arrays: Array) -> np.dtype[Any]:
-    return np.result_type(*(_as_numpy(array.dtype) for array in arrays))
+    """The type of a product; `object` if numpy knows none, as for PyTorch's bfloat16."""
+    try:
+        return np.result_type(*[_as_numpy(array.dtype) for array in arrays])
+    except TypeError:
+        return np.dtype(object)
 
 
 def numpy_type(*arrays: Array) -> np.dtype[Any]:
