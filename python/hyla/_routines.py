@@ -18,6 +18,7 @@ Shared options:
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -268,8 +269,12 @@ def _begin(
         work, members, sum(sizes), ITEMSIZES[working], dtype.kind == "c"
     ):
         raise Declined
-    from hyla import _host
-
+    try:
+        from hyla import _host
+    except ImportError as error:  # as when the program has loaded too old a libstdc++
+        _policy.has_gpu = False
+        print(f"hyla: warning: calls stay on the CPU: {error}", file=sys.stderr)
+        raise Declined from error
     return _host.HostSession(name, stack, working)
 
 
