@@ -98,7 +98,7 @@ def _promoted(as_scipy: bool, *dtypes: object) -> np.dtype[Any]:
     result = np.dtype(np.float32)
     for dtype in map(_as_numpy, dtypes):
         exact = dtype.kind in "biu"
-        if not exact and dtype.char not in ("efdFD" if as_scipy else "fdFD"):
+        if not exact and dtype.char not in "fdFD":
             raise TypeError(f"array type {dtype.name} is unsupported in linalg")
         result = np.promote_types(result, np.float64 if exact and not as_scipy else dtype)
     return result

@@ -22,7 +22,6 @@ small = 0
 #: Whether there is a GPU to use; None until CUDA has been started.
 has_gpu: bool | None = None
 
-_STARTUP_SECONDS = 1.0
 _MARGIN = 1.2  # a wrong move to the GPU makes hyla slower than its absence
 _CORES = len(os.sched_getaffinity(0))
 _forgone_seconds = 0.0
@@ -71,7 +70,7 @@ def earns_gpu(work: Work, members: int, entries: int, itemsize: int, is_complex:
     if has_gpu or gain <= 0:
         return gain > 0
     # A program that has made many calls worth moving will probably make more.
-    pays = gain + _forgone_seconds / 2 > _STARTUP_SECONDS
+    pays = gain + _forgone_seconds / 2 > _startup_seconds()
     _forgone_seconds += gain
     return pays
 
@@ -90,6 +89,19 @@ def _cpu_seconds(work: Work, members: int, flops: float, moved: int) -> float:
 
 def _gpu_seconds(work: Work, members: int, flops: float, moved: int) -> float:
     return 400e-6 + moved / 15e9 + members * flops / 5e12 + work.pivots * 2.5e-6
+
+
+def _startup_seconds() -> float:
+    """Most of it is the driver's, which the program or hyla-run may have started already."""
+    import ctypes
+
+    try:
+        driver = ctypes.CDLL("libcuda.so.1", os.RTLD_NOLOAD)
+    except OSError:
+        return 1.0
+    flags, active = ctypes.c_uint(), ctypes.c_int()
+    driver.cuDevicePrimaryCtxGetState(0, ctypes.byref(flags), ctypes.byref(active))
+    return 0.1 if active.value else 1.0
 
 
 def _rounds_to_nearest(one: float = 1.0, tiny: float = 1e-30) -> bool:

@@ -1,4 +1,5 @@
 import pytest
+
 from hyla import _core, _policy
 
 

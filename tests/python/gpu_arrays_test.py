@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import mock_gpu
 import numpy as np
 import pytest
-from hyla import _policy, linalg
-from hyla._session import Session
 from problems import NUMPY, ROUTINES, SIMULATED, assert_agrees, dominant, draw, parts, pick
 from scipy.linalg import LinAlgWarning
+
+from hyla import _policy, linalg
+from hyla._session import Session
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 

@@ -6,8 +6,6 @@ import warnings
 import numpy as np
 import pytest
 import scipy.linalg
-from hyla import _routines, linalg
-from hyla._errors import Declined, NotFinite, NotPositiveDefinite
 from problems import (
     NUMPY,
     ROUTINES,
@@ -20,6 +18,9 @@ from problems import (
     parts,
     pick,
 )
+
+from hyla import _routines, linalg
+from hyla._errors import Declined, NotFinite, NotPositiveDefinite
 
 each_routine = pytest.mark.parametrize("routine", ROUTINES)
 
@@ -109,7 +110,7 @@ def test_a_matrix_may_be_repeated_by_a_stride_of_zero(routine, served):
 
 def test_single_precision_is_computed_in_double_as_numpy_does(served):
     a = scipy.linalg.hilbert(6).astype("f")
-    np.testing.assert_allclose(linalg.inv(a), np.linalg.inv(a), rtol=np.finfo("f").eps)
+    np.testing.assert_allclose(linalg.inv(a), np.linalg.inv(a), rtol=2**-23)
     assert served == {"inv": 1}
 
 

@@ -10,6 +10,7 @@ from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
+
 from hyla import _core
 from hyla._views import packed
 

@@ -6,7 +6,9 @@ import platform
 import sys
 
 import pytest
-from hyla import _policy
+from problems import SIMULATED
+
+from hyla import _core, _policy
 from hyla._policy import Work
 
 
@@ -28,14 +30,20 @@ def test_only_enough_work_earns_the_gpu():
     assert not _policy.earns_gpu(one_substitution, 1, 8000**2, 8, False)
 
 
-def test_cuda_starts_for_one_large_call_or_after_many_medium_ones():
+def test_cuda_starts_for_one_large_call_or_after_many_medium_ones(monkeypatch):
     _policy.has_gpu = None
+    monkeypatch.setattr(_policy, "_startup_seconds", lambda: 1.0)
     assert not any(inverts(100) for _ in range(10_000))
     verdicts = [inverts(2000) for _ in range(100)]
     assert verdicts == sorted(verdicts)
     assert 5 < verdicts.index(True) < 50
     _policy._forgone_seconds = 0.0
     assert inverts(8000)
+
+
+def test_a_driver_that_has_started_is_noticed():
+    _core.Context().stream()
+    assert _policy._startup_seconds() == (1.0 if SIMULATED else 0.1)
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the modes' numbers are x86's")

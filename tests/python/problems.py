@@ -1,11 +1,12 @@
-"""Seeded calls of each routine of hyla.linalg, and the check of its answer against the original's."""
+"""Seeded calls of each routine of hyla.linalg, and the check against the original's answer."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import hyla
 import numpy as np
 import scipy.linalg
+
+import hyla
 
 SIMULATED = Path(hyla.__file__).parents[2].name == "sim"
 ORDERS = (1, 2, 5, 35) if SIMULATED else (1, 2, 5, 35, 130)

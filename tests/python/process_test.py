@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from hyla import linalg
 from problems import ROUTINES, SIMULATED, assert_agrees, draw
+
+from hyla import linalg
 
 PRELUDE = """
 import os, sys
@@ -115,11 +116,11 @@ def test_a_program_may_end_while_a_daemon_thread_is_in_a_call(run):
 def test_child_processes(run):
     program = """
     import multiprocessing
-    def served_in_child(method):
+    def child(method):
         with multiprocessing.get_context(method).Pool(1) as pool:
             return -pool.apply(solves) + pool.apply(solves)
     if __name__ == "__main__":
-        print(served_in_child("fork"), solves(), served_in_child("fork"), served_in_child("spawn"), solves())
+        print(child("fork"), solves(), child("fork"), child("spawn"), solves())
     """
     assert run(program).stdout == "1 1 0 1 2\n"
 
