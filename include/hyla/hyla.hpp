@@ -5,6 +5,7 @@
 #include <hyla/blas.hpp>
 #include <hyla/cholesky.hpp>
 #include <hyla/context.hpp>
+#include <hyla/entrywise.hpp>
 #include <hyla/lu.hpp>
 #include <hyla/memory.hpp>
 #include <hyla/types.hpp>

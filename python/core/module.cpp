@@ -4,7 +4,6 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 #include <unistd.h>
-#include <hyla/entrywise.hpp>
 #include <hyla/hyla.hpp>
 
 #include <cstddef>

@@ -1,6 +1,4 @@
 // convert, keep_triangle, norm and det.
-#include <hyla/entrywise.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <vector>
