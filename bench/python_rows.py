@@ -266,7 +266,7 @@ def _other_rows(capped: Callable[[int], int]) -> Iterator[Row]:
 
 
 def all_rows(largest: int) -> dict[str, Row]:
-    """Host sizes avoid large powers of two, at which numpy's copies are slow and would flatter hyla."""
+    """No host size is a large power of two: numpy copies those slowly, which would flatter hyla."""
 
     def capped(n: int) -> int:
         return min(n, largest)

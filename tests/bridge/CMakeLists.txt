@@ -25,7 +25,7 @@ set_target_properties(hyla-bridge-tests hyla-lifetime hyla-taken-over PROPERTIES
 set(environment HYLA_TEST_PROGRAMS=${CMAKE_CURRENT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1
   HYLA_TEST_PIP_PYTHON=${HYLA_PIP_PYTHON})
 set(heavy_python ${PROJECT_SOURCE_DIR}/.deps/heavy/bin/python)
-set(suites beside drop_in first_call netlib numpy wheel_suites)
+set(suites beside drop_in first_call netlib numpy python_hook wheel_suites)
 if(HYLA_SANITIZE STREQUAL "address")
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so
     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)

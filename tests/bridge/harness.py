@@ -36,6 +36,11 @@ LIBRARIES = PREFIX / "lib/hyla"
 REFERENCE_BLAS = NETLIB / "blas/libblas.so.3"
 REFERENCE_LAPACK = NETLIB / "lapack/liblapack.so.3"
 
+# The variables that give PIP_PYTHON a build tree's package and its hook. A wheel needs none.
+WITH_PACKAGE: dict[str, Any] = {}
+if (PREFIX / "python").is_dir():
+    WITH_PACKAGE["PYTHONPATH"] = f"{PREFIX}/python:{HERE.parent}/python/site"
+
 
 def searching(*folders: Path) -> tuple[str, str]:
     """The start of a command that finds its libraries in these folders first."""

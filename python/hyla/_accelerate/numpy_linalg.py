@@ -1,6 +1,6 @@
 """The replacements for numpy.linalg's functions.
 
-numpy lets NaN and infinity through, in patterns that depend on its LAPACK, so such input is left to it.
+NaN and infinity spread in patterns that depend on numpy's LAPACK, so such input is left to it.
 """
 
 from collections.abc import Callable

@@ -78,7 +78,7 @@ def _outline(argument: object) -> object:
     )
 
 
-def _miniature(outline: object) -> object:
+def _miniature(outline: object) -> Any:  # noqa: ANN401
     if type(outline) is tuple:
         return tuple(map(_miniature, outline))
     if not isinstance(outline, _Layout):
@@ -95,7 +95,7 @@ def _miniature(outline: object) -> object:
 
 @functools.lru_cache(maxsize=256, typed=True)
 def _rehearse(original: FunctionType, **outlines: object) -> Model | None:
-    """None if the original refuses."""
+    """None if the original refuses, or leaves its working in an argument, as only it can."""
     arguments = {name: _miniature(outline) for name, outline in outlines.items()}
     try:
         answer = original(**arguments)
@@ -104,4 +104,7 @@ def _rehearse(original: FunctionType, **outlines: object) -> Model | None:
     first = np.asarray(_first(answer))
     arrays = {name: each for name, each in arguments.items() if isinstance(each, np.ndarray)}
     home = next((name for name, each in arrays.items() if np.shares_memory(first, each)), None)
+    for name, array in arrays.items():
+        if name != home and not np.array_equal(array, _miniature(outlines[name])):
+            return None
     return Model(answer, first.dtype, "C" if first.flags.c_contiguous else "F", home)

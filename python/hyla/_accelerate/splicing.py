@@ -16,7 +16,7 @@ from hyla import _policy
 from hyla._errors import Unserved
 
 #: Takes the original function, and then its arguments by name. It returns what the original would,
-#: or raises `Unserved`. It has a default for each parameter that some release of the original lacks.
+#: or raises `Unserved`. A parameter that some release of the original lacks has a default.
 Replacement = Callable[..., Any]
 
 _SOURCE = """
@@ -66,7 +66,8 @@ def splice(package: ModuleType, replacements: Iterable[Replacement]) -> None:
 def restore() -> None:
     """The gates stay among the globals, since another thread may be passing through one."""
     while _spliced:
-        function, function.__code__ = _spliced.popitem()
+        function, code = _spliced.popitem()
+        function.__code__ = code
         del function.__dict__["__wrapped__"]
 
 

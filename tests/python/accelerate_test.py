@@ -1,0 +1,351 @@
+"""The replacements against the functions that they replace, in one process."""
+
+import copy
+import importlib
+import inspect
+import itertools
+import pickle
+import types
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+import pytest
+import scipy.linalg as la
+
+import hyla
+from hyla import _policy, _routines
+from hyla._accelerate import numpy_linalg, scipy_linalg, splicing
+
+N = 7
+FUNCTIONS = [getattr(np.linalg, each.__name__) for each in numpy_linalg.REPLACEMENTS]
+FUNCTIONS += [getattr(la, each.__name__) for each in scipy_linalg.REPLACEMENTS]
+
+
+@pytest.fixture(autouse=True)
+def forced():
+    setting = _policy.offload
+    _policy.set_offload("always")
+    hyla.accelerate(False)
+    yield
+    hyla.accelerate(False)
+    _policy.set_offload(setting)
+
+
+def noise(*shape, dtype="d", seed=0):
+    random = np.random.default_rng([seed, *shape])
+    values = random.uniform(-1, 1, shape) + 1j * random.uniform(-1, 1, shape)
+    return (values if np.dtype(dtype).kind == "c" else values.real).astype(dtype)
+
+
+def general(*stack, dtype="d"):
+    """Well conditioned, and in need of pivoting."""
+    return (noise(*stack, N, N, dtype=dtype) + N * np.eye(N)[::-1]).astype(dtype)
+
+
+def positive(*stack, dtype="d"):
+    """By either triangle; the two differ, so that reading the wrong one shows."""
+    a = noise(*stack, N, N, dtype=dtype)
+    a[..., range(N), range(N)] = 2 * N
+    return a
+
+
+def read_only(array):
+    array = array.copy()
+    array.flags.writeable = False
+    return array
+
+
+def misaligned(array):
+    moved = np.empty(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
+    moved[...] = array
+    return moved
+
+
+class Subclass(np.ndarray):
+    pass
+
+
+USUAL = {
+    "C": np.array,
+    "Fortran": lambda array: np.array(array, order="F"),
+    "gaps": lambda array: np.repeat(array, 2, axis=-1)[..., ::2],
+    "reversed": lambda array: array[::-1].copy()[::-1],
+    "read-only": read_only,
+}
+UNUSUAL = {
+    "swapped": lambda array: array.astype(array.dtype.newbyteorder()),
+    "misaligned": misaligned,
+    "subclass": lambda array: array.copy().view(Subclass),
+    "list": lambda array: array.tolist(),
+    "empty": lambda array: array[..., :0, :0] if array.ndim > 1 else array[:0],
+    "integer": lambda array: array.real.astype(int),
+    "half": lambda array: array.real.astype("e"),
+    "too wide": lambda array: np.concatenate([array, array], axis=-1),
+}
+
+
+def each_array(change, value):
+    if isinstance(value, tuple):
+        return tuple(each_array(change, item) for item in value)
+    is_operand = isinstance(value, np.ndarray) and value.dtype.kind in "fc"
+    return change(value) if is_operand else copy.copy(value)
+
+
+def flattened(value):
+    return (
+        [leaf for item in value for leaf in flattened(item)]
+        if isinstance(value, tuple)
+        else [value]
+    )
+
+
+class Outcome(NamedTuple):
+    result: Any
+    operands: list[Any]
+    warned: list[tuple[Any, ...]]
+    served: int
+
+
+def outcome_of(function, operands, options, accelerated):
+    hyla.accelerate(accelerated)
+    before = _policy.served.total()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            result = function(*operands, **options)
+        except Exception as error:
+            result = error
+    hyla.accelerate(False)
+    warned = [(each.category, str(each.message), each.filename, each.lineno) for each in caught]
+    return Outcome(result, flattened(operands), warned, _policy.served.total() - before)
+
+
+def form(value, operands):
+    """Everything about a result but its numbers."""
+    if isinstance(value, Exception):
+        return type(value), str(value), type(value.__context__)
+    if not isinstance(value, np.ndarray):
+        return type(value)
+    steps = [step for step, length in zip(value.strides, value.shape, strict=True) if length > 1]
+    shared = [np.shares_memory(value, operand) for operand in operands]
+    return type(value), value.dtype, value.shape, steps, shared
+
+
+def compare(function, *operands, layout=np.array, **options):
+    """Asserts that a caller sees no difference, and returns how many calls the GPU ran."""
+    ours, theirs = (
+        outcome_of(function, each_array(layout, operands), options, accelerated)
+        for accelerated in (True, False)
+    )
+    assert theirs.served == 0
+    assert ours.warned == theirs.warned
+    assert type(ours.result) is type(theirs.result)
+    is_single = any(getattr(each, "dtype", None) in ("f", "F") for each in ours.operands)
+    for got, wanted in zip(flattened(ours.result), flattened(theirs.result), strict=True):
+        assert form(got, ours.operands) == form(wanted, theirs.operands)
+        if not isinstance(wanted, Exception):
+            tolerance = 4 * N * np.finfo("f" if is_single else "d").eps
+            finite = np.abs(np.nan_to_num(np.asarray(wanted, complex), posinf=0, neginf=0))
+            np.testing.assert_allclose(got, wanted, 0, tolerance * finite.max(initial=0))
+    if not any(value for name, value in options.items() if name.startswith("overwrite")):
+        for after, before in zip(
+            ours.operands, flattened(each_array(layout, operands)), strict=True
+        ):
+            np.testing.assert_array_equal(after, before)
+    return ours.served
+
+
+def usual_calls(dtype):
+    a, p = general(dtype=dtype), positive(dtype=dtype)
+    b, v = noise(N, 3, dtype=dtype), noise(N, dtype=dtype)
+    for function in (np.linalg.inv, np.linalg.det, np.linalg.slogdet, la.inv, la.det, la.lu_factor):
+        yield function, a
+    for function in (np.linalg.cholesky, la.cholesky, la.cho_factor):
+        yield function, p
+    yield np.linalg.solve, a, b
+    yield np.linalg.solve, a, v
+    yield la.solve, a, b
+    yield la.solve, a, v
+    yield la.cho_solve, (p, True), b
+    yield la.lu_solve, la.lu_factor(a), b
+    yield la.solve_triangular, p, v
+
+
+@pytest.mark.parametrize("dtype", "fdFD")
+@pytest.mark.parametrize("layout", USUAL)
+def test_usual_calls_are_served(dtype, layout):
+    for function, *operands in usual_calls(dtype):
+        assert compare(function, *operands, layout=USUAL[layout]) == 1, function
+
+
+@pytest.mark.parametrize("layout", UNUSUAL)
+def test_unusual_calls_go_to_the_original(layout):
+    for function, *operands in usual_calls("d"):
+        served = compare(function, *operands, layout=UNUSUAL[layout])
+        # scipy may make plain arrays of them, or call itself on others, before hyla is asked.
+        assert served == 0 or function.__module__.startswith("scipy"), function
+
+
+@pytest.mark.parametrize("poison", [np.nan, np.inf])
+def test_input_that_is_not_finite(poison):
+    def poisoned(array):
+        array = array.copy()
+        array.flat[-1] = poison
+        return array
+
+    for function, *operands in usual_calls("d"):
+        compare(function, *operands, layout=poisoned)
+
+
+def test_singular_and_indefinite_input():
+    def singular(array):
+        return array * (np.arange(array.shape[-1]) != 3)
+
+    for function, *operands in usual_calls("d"):
+        if function not in (la.cho_solve, la.lu_solve):  # which divide by zero, and say nothing
+            compare(function, *operands, layout=singular)
+
+
+def test_warnings_name_the_caller():
+    a = general() * np.logspace(0, -20, N)
+    for function, operands in ((la.solve, (a, noise(N))), (np.linalg.det, (general() * 1e100,))):
+        assert compare(function, *operands) == 1
+    with pytest.warns(la.LinAlgWarning) as caught:
+        hyla.accelerate()
+        la.solve(a, noise(N))
+    assert caught[0].filename == __file__
+
+
+def test_errstate_holds():
+    with np.errstate(under="raise"):
+        assert compare(np.linalg.det, general() * 1e-100) == 1
+
+
+@pytest.mark.parametrize("dtype", "dF")
+@pytest.mark.parametrize("layout", ["C", "Fortran", "gaps"])
+def test_options(dtype, layout):
+    a, p, b = general(dtype=dtype), positive(dtype=dtype), noise(N, 2, dtype=dtype)
+    flag = (False, True)
+    for function, operands, choices in (
+        (np.linalg.cholesky, [p], {"upper": flag}),
+        (la.cholesky, [p], {"lower": flag, "overwrite_a": flag}),
+        (la.cho_factor, [p], {"lower": flag, "overwrite_a": flag}),
+        (la.lu_factor, [a[:, :4]], {"overwrite_a": flag, "check_finite": flag}),
+        (la.inv, [a], {"overwrite_a": flag}),
+        (la.solve, [a, b], {"overwrite_b": flag}),
+        (la.solve, [a.real, b], {"assume_a": ["gen"]}),
+        (la.solve, [a.real, b.real], {"transposed": [True]}),
+        (la.solve, [p, b], {"assume_a": ["pos"], "lower": flag}),
+        (la.cho_solve, [(p, np.array(False)), b], {"overwrite_b": flag}),
+        (la.lu_solve, [la.lu_factor(a), b], {"trans": [0, 1, 2], "overwrite_b": flag}),
+        (la.solve_triangular, [p, b], {"trans": "NTC", "lower": flag}),
+        (la.solve_triangular, [p / N, b], {"unit_diagonal": [True], "overwrite_b": flag}),
+    ):
+        for values in itertools.product(*choices.values()):
+            options = dict(zip(choices, values, strict=True))
+            served = compare(function, *operands, layout=USUAL[layout], **options)
+            assert served == 1, (function, options)
+
+
+def test_options_and_structures_that_are_scipys_own():
+    a, b = general(), noise(N)
+    assert compare(la.solve, positive(), b, assume_a="sym") == 0
+    assert compare(la.solve, a, b, assume_a="nonsense") == 0
+    assert compare(la.solve, general(dtype="D"), b, transposed=True) == 0
+    assert compare(la.solve, np.tril(positive()), b) == 0
+    assert compare(la.solve, np.triu(np.tril(positive(), 1), -1), b) == 0
+    assert compare(la.inv, a + a.T) == 0
+    assert compare(la.solve, a, b, overwrite_a=True, layout=USUAL["Fortran"]) == 0
+    assert compare(la.det, a, overwrite_a=True) == 0
+    assert compare(la.solve_triangular, a, b, trans=7) == 0
+    assert compare(la.cho_solve, (a, True, 0), b) == 0
+
+
+@pytest.mark.parametrize("layout", ["C", "Fortran", "gaps"])
+def test_stacks(layout):
+    for function, *operands in (
+        (np.linalg.cholesky, positive(3)),
+        (np.linalg.inv, general(3, dtype="f")),
+        (np.linalg.slogdet, general(3, dtype="D")),
+        (np.linalg.det, general(3)),
+        (np.linalg.solve, general(3), noise(3, N, 2, dtype="F")),
+        (np.linalg.solve, general(3), noise(N)),
+        (np.linalg.solve, general(), noise(3, N, 2)),
+    ):
+        assert compare(function, *operands, layout=USUAL[layout]) == 1, function
+    compare(np.linalg.solve, general(2, 1), noise(3, N, 2), layout=USUAL[layout])
+    compare(np.linalg.inv, general(2, 3), layout=USUAL[layout])
+    compare(la.cholesky, positive(2), layout=USUAL[layout])
+    assert compare(np.linalg.solve, general(2), noise(3, N, 2), layout=USUAL[layout]) == 0
+
+
+@pytest.mark.parametrize("offload", ["auto", "never"])
+def test_small_calls_stay_on_the_cpu(offload):
+    _policy.set_offload(offload)
+    for function, *operands in usual_calls("d"):
+        assert compare(function, *operands) == 0
+
+
+def test_the_functions_stay_themselves_and_can_be_restored():
+    def identity(function):
+        unpickled = pickle.loads(pickle.dumps(function))
+        source = inspect.getsource(function)
+        return unpickled, inspect.signature(function), function.__doc__, function.__name__, source
+
+    before = list(map(identity, FUNCTIONS))
+    code = [inspect.unwrap(function).__code__ for function in FUNCTIONS]
+    for enabled in (True, True, False, False, True, False):
+        hyla.accelerate(enabled)
+        assert list(map(identity, FUNCTIONS)) == before
+        assert [inspect.unwrap(function).__code__ for function in FUNCTIONS] == code
+        assert len(splicing._spliced) == len(FUNCTIONS) * enabled
+
+
+def test_array_function_overrides_see_numpys_own_function():
+    class Duck:
+        def __array_function__(self, function, *_):
+            return registered[function]
+
+    registered = {np.linalg.solve: "overridden"}
+    hyla.accelerate()
+    assert np.linalg.solve(general(), Duck()) == "overridden"  # type: ignore[call-overload]
+
+
+def test_names_that_were_imported_before_are_served():
+    module = importlib.import_module("sklearn.gaussian_process")
+    x = noise(N, 2)
+    process = module.GaussianProcessRegressor(alpha=1, optimizer=None)
+    assert compare(lambda: process.fit(x, x[:, 0]).L_) >= 2
+
+
+def test_an_unknown_signature_is_not_replaced():
+    package: Any = types.ModuleType("later")
+    source = "def inv(a, fancy=0): ...\ndef det(*a): ...\ndef solve(a): ...\ndef cholesky(a): ..."
+    exec(source, vars(package))
+    splicing.splice(package, numpy_linalg.REPLACEMENTS)
+    assert list(splicing._spliced) == [package.cholesky]
+    splicing.restore()
+
+
+def test_an_interrupt_reaches_the_caller_and_spares_the_input(monkeypatch):
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(_routines, "lu_factor", interrupted)
+    a = np.asfortranarray(general())
+    hyla.accelerate()
+    with pytest.raises(KeyboardInterrupt):
+        la.lu_factor(a, overwrite_a=True)
+    np.testing.assert_array_equal(a, general())
+
+
+def test_threads():
+    a, sides = general(), [noise(N, seed=seed) for seed in range(12)]
+    before = _policy.served["solve"]
+    hyla.accelerate()
+    with ThreadPoolExecutor(4) as pool:
+        solutions = list(pool.map(lambda b: la.solve(a, b), sides))
+    np.testing.assert_allclose(np.array(solutions) @ a.T, sides, atol=1e-14)
+    assert _policy.served["solve"] == before + len(sides)
