@@ -11,6 +11,7 @@
 namespace hyla::ptx {
 
 /// D += A B in FP64, 16×8×8, where a[i] = A(g + 8 (i % 2), t + 4 (i / 2)) and b[i] = B(t + 4 i, g).
+/// This one is emulated before sm_80.
 __device__ __forceinline__ void mma_f64(double (&d)[4], const double (&a)[4],
                                         const double (&b)[2]) {
 #if __CUDA_ARCH__ >= 900
@@ -25,8 +26,17 @@ __device__ __forceinline__ void mma_f64(double (&d)[4], const double (&a)[4],
         : "+d"(d[2 * (i % 2)]), "+d"(d[2 * (i % 2) + 1])
         : "d"(a[i]), "d"(b[i / 2]));
   }
-#else
-  __trap();
+#else  // by shuffles, which cost little beside such a GPU's FP64
+  const int lane = (threadIdx.x + threadIdx.y * blockDim.x) % 32;
+#pragma unroll 1
+  for (int t = 0; t < 4; ++t) {
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+      const double left = __shfl_sync(~0U, a[i / 2], lane / 4 * 4 + t);
+      const double right = __shfl_sync(~0U, b[i / 4], (lane % 4 * 2 + i % 2) * 4 + t);
+      d[i % 4] = fma(left, right, d[i % 4]);
+    }
+  }
 #endif
 }
 

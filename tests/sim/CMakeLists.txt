@@ -13,6 +13,8 @@ check_cxx_source_runs(
 function(hyla_simulate target)
   set(options -include cuda_runtime.h -fno-strict-aliasing -ffp-contract=fast -Wno-unknown-pragmas
     -fno-math-errno)
+  # g++ 12's vectorizer drops a rounding from double to float and back.
+  list(APPEND options -fno-tree-vectorize)
   if(HYLA_HOST_HAS_FMA)
     list(APPEND options -mfma)
   endif()

@@ -49,14 +49,33 @@ __device__ void for_each_entry(const Matrix<T>& a, Fill fill, Index row, Index c
   }
 }
 
-template <typename T>
-__global__ void scale_kernel(T beta, Matrix<T> c, Fill fill) {
+/// Calls change(entry, row, col) for this thread's entries of the `fill` part of every member.
+template <typename T, typename Change>
+__device__ void change_entries(const Matrix<T>& c, Fill fill, Change change) {
   for_each_tile(c, fill, [&](Index member, Index row, Index col) {
     for_each_entry(c, fill, row, col, c.row_step != 1, [&](int i, int j) {
-      T& entry = c.member(member)(row + i, col + j);
-      entry = beta == 0 ? T{0} : scaled(beta, entry);
+      change(c.member(member)(row + i, col + j), row + i, col + j);
     });
   });
+}
+
+template <typename T>
+__global__ void scale_kernel(T beta, Matrix<T> c, Fill fill) {
+  change_entries(c, fill,
+                 [&](T& entry, Index, Index) { entry = beta == 0 ? T{0} : scaled(beta, entry); });
+}
+
+template <typename T>
+__global__ void scale_rows_kernel(Matrix<const T> factors, Matrix<T> c) {
+  change_entries(c, Fill::full, [&](T& entry, Index row, Index) {
+    const T factor = factors.value(row, 0);
+    entry = factor == 0 ? T{0} : scaled(factor, entry);
+  });
+}
+
+template <typename T>
+__global__ void identity_kernel(Matrix<T> c, Fill fill) {
+  change_entries(c, fill, [](T& entry, Index row, Index col) { entry = row == col ? T{1} : T{0}; });
 }
 
 /// Each tile passes through shared memory, so both sides are accessed along their own layout.
@@ -103,6 +122,20 @@ void scale(runtime::Queue& queue, T beta, Matrix<T> c, Fill fill) {
 }
 
 template <typename T>
+void scale_rows(runtime::Queue& queue, In<T> factors, Matrix<T> c) {
+  if (!c.empty()) {
+    runtime::launch<scale_rows_kernel<T>>(queue, cover(c, 0), factors, c);
+  }
+}
+
+template <typename T>
+void set_identity(runtime::Queue& queue, Matrix<T> c, Fill fill) {
+  if (!c.empty()) {
+    runtime::launch<identity_kernel<T>>(queue, cover(c, 0), c, fill);
+  }
+}
+
+template <typename T>
 void make_diagonal_real([[maybe_unused]] runtime::Queue& queue, [[maybe_unused]] Matrix<T> c) {
   if constexpr (ComplexNumber<T>) {
     constexpr int threads = tile * warps;
@@ -124,6 +157,8 @@ void copy(runtime::Queue& queue, Matrix<const From> from, Matrix<To> to, Fill fi
 
 #define HYLA_INSTANTIATE(T)                                     \
   template void scale(runtime::Queue&, T, Matrix<T>, Fill);     \
+  template void scale_rows(runtime::Queue&, In<T>, Matrix<T>);  \
+  template void set_identity(runtime::Queue&, Matrix<T>, Fill); \
   template void make_diagonal_real(runtime::Queue&, Matrix<T>); \
   template void copy(runtime::Queue&, Matrix<const T>, Matrix<T>, Fill);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)

@@ -10,6 +10,14 @@ namespace hyla::kernels {
 template <typename T>
 void scale(runtime::Queue& queue, T beta, Matrix<T> c, Fill fill = Fill::full);
 
+/// Multiplies each row of C by its entry of the column `factors`. A zero does not read it.
+template <typename T>
+void scale_rows(runtime::Queue& queue, In<T> factors, Matrix<T> c);
+
+/// Makes the `fill` part of each member that of the identity.
+template <typename T>
+void set_identity(runtime::Queue& queue, Matrix<T> c, Fill fill = Fill::full);
+
 /// Zeroes the imaginary parts on the diagonal of each member.
 template <typename T>
 void make_diagonal_real(runtime::Queue& queue, Matrix<T> c);

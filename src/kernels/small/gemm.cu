@@ -4,8 +4,8 @@
 // small, often one warp, so that a multiprocessor always has some loading while others compute.
 #include "kernels/small/small.hpp"
 
+#include "kernels/common/tensor_step.cuh"
 #include "kernels/small/stage.cuh"
-#include "kernels/small/tensor_step.cuh"
 
 namespace hyla::kernels::small {
 namespace {

@@ -8,7 +8,6 @@
 #include "blas/square_scratch.hpp"
 #include "kernels/elementwise/elementwise.hpp"
 #include "kernels/elementwise/fold.hpp"
-#include "kernels/elementwise/identity.hpp"
 #include "lapack/common/read_back.hpp"
 
 namespace hyla::lapack {

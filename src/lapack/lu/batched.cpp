@@ -4,7 +4,6 @@
 
 #include "blas/batched.hpp"
 #include "kernels/elementwise/elementwise.hpp"
-#include "kernels/elementwise/identity.hpp"
 #include "kernels/elementwise/swap_rows.hpp"
 #include "kernels/small/members.hpp"
 #include "kernels/small/small.hpp"
@@ -34,16 +33,6 @@ void swap_rows(Queue& queue, Matrix<T> b, const int* pivots, Direction direction
   } else {
     kernels::swap_rows(queue, b, lists, 0, direction);
   }
-}
-
-template <typename T>
-void set_identities(Queue& queue, Matrix<T> a) {
-  const BatchScratch<T> identity(queue, a.rows, a.cols, 1);
-  Matrix<T> repeated = identity.members();
-  kernels::set_identity(queue, repeated);
-  repeated.stride = 0;
-  repeated.count = a.count;
-  kernels::copy<T, T>(queue, repeated, a);
 }
 
 }  // namespace
@@ -90,7 +79,7 @@ void inverse(Queue& queue, In<T> a, Matrix<T> out, int* device_info) {
     const BatchScratch<int> pivots(queue, a.rows, 1, a.count);
     kernels::copy(queue, a, lu.members());
     getrf(queue, lu.members(), pivots.members().data, device_info);
-    set_identities(queue, out);
+    kernels::set_identity(queue, out);
     getrs(queue, Op::none, lu.members(), pivots.members().data, out);
     small::fill_failed(queue, device_info, small::no_inverse<T>(), out);
   }

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <vector>
 
-#include "blas/gemm_plan.hpp"
 #include "blas/level3.hpp"
 #include "kernels/blocks/getrf_panel.hpp"
 #include "kernels/elementwise/row_permutation.hpp"
 #include "kernels/elementwise/swap_rows.hpp"
 #include "lapack/common/fork.hpp"
+#include "lapack/common/look_ahead.hpp"
 #include "runtime/timeline.hpp"
 
 namespace hyla::lapack {
@@ -18,14 +18,6 @@ using kernels::GetrfPanel;
 using runtime::Lane;
 using runtime::Queue;
 using runtime::Span;
-
-/// The columns from `first` up to `end`.
-struct Columns {
-  Index first;
-  Index end;
-
-  [[nodiscard]] Index size() const { return end - first; }
-};
 
 /// A factorization under way, and the steps that it is made of.
 template <typename T>
@@ -88,44 +80,11 @@ struct Lu {
   }
 };
 
-/// Wide panels make the trailing update efficient; narrow ones keep the critical path short.
 template <typename T>
-Columns panel_at(Matrix<T> a, Index first) {
-  constexpr Index narrowest = 128;
-  constexpr Index widest = 1024;
-  const Index left = std::min(a.rows, a.cols) - first;
-  Index width = narrowest;
-  while (width < widest && left >= 24 * width) {
-    width *= 2;
-  }
-  return {first, first + std::min(width, left)};
-}
-
-/// A₂₂ −= L₂₁ U₁₂, while the `next` panel is factored. That is many short kernels, some of which
-/// need all their blocks resident together. So for as long as it will take, the update leaves it
-/// multiprocessors of its own.
-template <typename T>
-void subtract_beside(Queue& queue, const Lu<T>& lu, Columns panel, Columns next, Columns rest) {
-  if (rest.size() == 0 || next.size() == 0) {
-    return lu.subtract(queue, panel, rest);
-  }
+PanelWork work_of(const runtime::Device& device, Matrix<T> panel) {
   constexpr double column_seconds = 2e-6;
-  constexpr int fewest_spared = 32;
-  const auto product = kernels::product<T>(-1, lu.below(panel.end, panel), lu.top_of(panel, rest),
-                                           1, lu.below(panel.end, rest));
-  const double seconds =
-      blas::plan_gemm(queue.device, queue.math, product, blas::Workspace::allowed).seconds;
-  const int blocks = GetrfPanel<T>::plan(queue.device, lu.a.rows - next.first, 1).blocks;
-  const int spared = std::min(std::max(blocks, fewest_spared), queue.device.multiprocessors / 2);
-  const double speed = 1 - static_cast<double>(spared) / queue.device.multiprocessors;
-  const double share =
-      std::min(1.0, column_seconds * static_cast<double>(next.size()) * speed / seconds);
-  const Index beside = round_up(static_cast<Index>(share * static_cast<double>(rest.size())), 256);
-  const Index cut = std::min(rest.first + beside, rest.end);
-  queue.spared = spared;
-  lu.subtract(queue, panel, {rest.first, cut});
-  queue.spared = 0;
-  lu.subtract(queue, panel, {cut, rest.end});
+  return {column_seconds * static_cast<double>(panel.cols),
+          GetrfPanel<T>::plan(device, panel.rows, 1).blocks};
 }
 
 /// Each panel's exchanges are owed to the finished columns on its left. Those that have very many
@@ -186,8 +145,8 @@ void getrf(runtime::Gpu& gpu, Matrix<T> a, int* pivots, int* device_info, Index 
   GetrfPanel<T> leaves(gpu.urgent);
   const Fork fork(gpu);
   while (done < order) {
-    const Columns panel = panel_at(a, done);
-    const Columns next = panel_at(a, panel.end);
+    const Columns panel = panel_at(done, order);
+    const Columns next = panel_at(panel.end, order);
     const Columns rest{next.end, a.cols};
     {  // P [A₁₁; A₂₁] = [L₁₁; L₂₁] U₁₁
       const Span span(Lane::panel, "panel", gpu.urgent.stream());
@@ -200,7 +159,9 @@ void getrf(runtime::Gpu& gpu, Matrix<T> a, int* pivots, int* device_info, Index 
     }
     const Span span(Lane::update, "trailing update", gpu.queue.stream());
     lu.solve(gpu.queue, panel, rest);
-    subtract_beside(gpu.queue, lu, panel, next, rest);
+    subtract_beside<T>(gpu.queue, work_of(gpu.device, lu.below(next.first, next)),
+                       lu.below(panel.end, panel), lu.top_of(panel, rest),
+                       lu.below(panel.end, rest));
     left.add(panel);
     done = panel.end;
   }

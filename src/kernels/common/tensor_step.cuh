@@ -4,7 +4,7 @@
 #include "kernels/common/arithmetic.cuh"
 #include "ptx/mma.cuh"
 
-namespace hyla::kernels::small {
+namespace hyla::kernels {
 
 /// A step takes this many columns of k, four at a time.
 template <typename T>
@@ -31,4 +31,4 @@ __device__ __forceinline__ void tensor_step(Complex<double> (&d)[4], const Compl
   }
 }
 
-}  // namespace hyla::kernels::small
+}  // namespace hyla::kernels

@@ -1,0 +1,102 @@
+#include "lapack/qr/geqrf.hpp"
+
+#include "blas/level3.hpp"
+#include "kernels/blocks/geqrf_panel.hpp"
+#include "lapack/common/fork.hpp"
+#include "lapack/common/look_ahead.hpp"
+#include "lapack/qr/reflectors.hpp"
+#include "runtime/timeline.hpp"
+
+namespace hyla::lapack {
+namespace {
+
+using kernels::GeqrfPanel;
+using runtime::Lane;
+using runtime::Queue;
+using runtime::Span;
+
+/// Factors a panel by halving its columns. Its reflectors are left as an ordinary matrix, and the
+/// triangle that belongs in their place goes to `r`.
+template <typename T>
+struct PanelQr {
+  Queue& queue;
+  GeqrfPanel<T>& leaves;
+  Matrix<T> a;
+  Vector<T> tau;
+  Matrix<T> r;
+  Matrix<T> room;
+
+  void factor(Columns part) const {
+    constexpr Index leaf = GeqrfPanel<T>::width;
+    if (part.size() <= leaf) {
+      leaves.factor(a.col_range(part.first, part.size()), part.first,
+                    tau.part(part.first, part.size()), r.col_range(part.first, part.size()));
+      return;
+    }
+    const Index half = round_up(part.size() / 2, leaf);
+    const Matrix<T> both = a.from(part.first, part.first).col_range(0, part.size());
+    factor({part.first, part.first + half});
+    const Matrix<T> w = coefficients<T>(queue, both, tau.part(part.first, half), room);
+    blas::gemm(queue, T{-1}, both.col_range(0, half), w, T{1}, both.from(0, half));
+    factor({part.first + half, part.end});
+  }
+};
+
+template <typename T>
+PanelWork work_of(const runtime::Device& device, Index rows, Columns panel) {
+  constexpr double column_seconds = 3e-6;
+  return {column_seconds * static_cast<double>(panel.size()), GeqrfPanel<T>::blocks(device, rows)};
+}
+
+}  // namespace
+
+// Right-looking with look-ahead: the next panel is updated and factored on the urgent queue while
+// the main one updates the rest.
+template <typename T>
+void geqrf(runtime::Gpu& gpu, Matrix<T> a, Vector<T> tau) {
+  if (a.empty()) {
+    return;
+  }
+  const Index widest = panel_at(0, tau.size).size();
+  const Temporary<T> triangles(gpu.queue, widest, 2 * widest);  // of two panels, in turn
+  const Temporary<T> panel_room(gpu.queue, widest, widest);
+  const Temporary<T> room(gpu.queue, widest, a.cols);
+  GeqrfPanel<T> leaves(gpu.urgent);
+  const Fork fork(gpu);
+  Matrix<T> r;
+  Matrix<T> place_of_r;
+  for (Index done = 0, turn = 0; done < tau.size; ++turn) {
+    const Columns panel = panel_at(done, tau.size);
+    const Columns next = panel_at(panel.end, tau.size);
+    const Matrix<T> v = a.from(done, done).col_range(0, panel.size());
+    const Matrix<T> c = a.from(done, panel.end);
+    const Matrix<T> new_r = triangles.matrix.block(0, turn % 2 * widest, v.cols, v.cols);
+    {  // A₁ = Q R₁₁
+      const Span span(Lane::panel, "panel", gpu.urgent.stream());
+      PanelQr<T>{gpu.urgent, leaves, v, tau.part(done, v.cols), new_r, panel_room.matrix}.factor(
+          {0, v.cols});
+    }
+    gpu.queue.follow(gpu.urgent);
+    kernels::copy<T>(gpu.queue, r, place_of_r, Fill::upper);
+    if (!c.empty()) {  // A₂ = Qᴴ A₂ = A₂ − V W
+      const Span span(Lane::update, "trailing update", gpu.queue.stream());
+      const Matrix<T> w =
+          coefficients<T>(gpu.queue, a.from(done, done), tau.part(done, v.cols), room.matrix);
+      gpu.urgent.follow(gpu.queue);
+      blas::gemm(gpu.urgent, T{-1}, v, w.col_range(0, next.size()), T{1},
+                 c.col_range(0, next.size()));
+      subtract_beside<T>(gpu.queue, work_of<T>(gpu.device, v.rows, next), v, w.from(0, next.size()),
+                         c.from(0, next.size()));
+    }
+    r = new_r;
+    place_of_r = v.row_range(0, v.cols);
+    done = panel.end;
+  }
+  gpu.queue.follow(gpu.urgent);
+  kernels::copy<T>(gpu.queue, r, place_of_r, Fill::upper);
+}
+
+#define HYLA_INSTANTIATE(T) template void geqrf(runtime::Gpu&, Matrix<T>, Vector<T>);
+HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
+
+}  // namespace hyla::lapack
