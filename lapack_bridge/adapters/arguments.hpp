@@ -90,6 +90,12 @@ class Reader {
         !ComplexNumber<T> || !given.transposed || given.conjugated == is_hermitian<T>(symmetry);
     return given;
   }
+  /// For a routine that takes T for real numbers and C for complex ones, and never the other.
+  template <typename T>
+  hyla::Op none_or_adjoint(TransOption trans) {
+    constexpr auto adjoint = ComplexNumber<T> ? TransOption::conjugate : TransOption::yes;
+    return is_first(trans, adjoint, TransOption::no) ? hyla::Op::adjoint : hyla::Op::none;
+  }
   bool left(SideOption side) { return is_first(side, SideOption::left, SideOption::right); }
   Diag diag(DiagOption option) {
     return is_first(option, DiagOption::unit, DiagOption::non_unit) ? Diag::unit : Diag::non_unit;

@@ -13,6 +13,7 @@
 #include "offload/routines/lu.hpp"
 #include "pivots.hpp"
 #include "results.hpp"
+#include "workspace.hpp"
 
 namespace hyla::bridge {
 
@@ -97,21 +98,18 @@ auto gesv_mixed(LayoutOption layout, Index n, Index nrhs, T* pa, Index lda, Inte
                      [=] { return iterations.get() < 0 || host::all_finite(x); }};
 }
 
-/// hyla needs none of `work`, so a query is for the host library, which may yet get the call.
 template <typename T>
 auto getri(LayoutOption layout, Index n, T* pa, Index lda, IntegerAt ipiv, T* work, Index lwork,
            IntegerAt info) {
   Reader read(layout);
   const auto lu = read.matrix(pa, n, n, lda);
-  const bool query = lwork == -1;
-  const bool valid =
-      read.valid() && (query || (lwork >= std::max<Index>(n, 1) && name_rows(ipiv, n)));
-  return Description{valid, query || is_small_call<Routine::getri, T>(n, n, n),
-                     [=](offload::Client& client) {
-                       *work = static_cast<Real<T>>(std::max<Index>(host::getri_workspace(n), 1));
-                       const GivenPivots pivots(ipiv, n);
-                       store_info(info, [&] { return offload::getri(client, lu, pivots.data()); });
-                     }};
+  const Workspace<T> workspace(work, lwork, {n, host::getri_workspace(n)}, info);
+  return workspace.describe(
+      read.valid() && (workspace.query() || name_rows(ipiv, n)),
+      is_small_call<Routine::getri, T>(n, n, n), [=](offload::Client& client) {
+        const GivenPivots pivots(ipiv, n);
+        store_info(info, [&] { return offload::getri(client, lu, pivots.data()); });
+      });
 }
 
 template <typename T>

@@ -103,6 +103,11 @@ class Operand {
     return is_double(precision_) ? Address{&doubles_[guard_]} : Address{&floats_[guard_]};
   }
   [[nodiscard]] int ld() const { return static_cast<int>(ld_); }
+  [[nodiscard]] Index rows() const { return by_rows_ ? lines_ : length_; }
+  /// What is stored.
+  Number operator()(Index i, Index j) const {
+    return load(guard_ + parts_ * (by_rows_ ? j + i * ld_ : i + j * ld_));
+  }
 
   [[nodiscard]] Probe times(const Probe& x, Trans trans = Trans::none) const {
     const bool transposed = trans != Trans::none;

@@ -46,6 +46,10 @@ auto one_of(std::size_t place, Functions... functions) {
 #define HYLA_LAPACK(precision, name) HYLA_FORM(precision, LAPACK_, name##_base)
 /// For a routine that takes no letter, and so no hidden length.
 #define HYLA_UNLETTERED_LAPACK(precision, name) HYLA_FORM(precision, LAPACK_, name)
+/// For one whose name starts with "or" if it is real, and with "un" if it is complex.
+#define HYLA_ORTHOGONAL_LAPACK(precision, rest)                                   \
+  one_of(static_cast<std::size_t>(precision), LAPACK_sor##rest, LAPACK_dor##rest, \
+         LAPACK_cun##rest, LAPACK_zun##rest)
 #define HYLA_COMPLEX_CBLAS(precision, name) \
   one_of(is_double(precision) ? 1 : 0, cblas_c##name, cblas_z##name)
 
