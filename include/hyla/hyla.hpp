@@ -1,4 +1,4 @@
-// hyla: dense BLAS, Cholesky and LU for NVIDIA GPUs. Plain C++20; needs no CUDA headers.
+// hyla: dense BLAS, Cholesky, LU and QR for NVIDIA GPUs. Plain C++20; needs no CUDA headers.
 #pragma once
 
 #include <hyla/batched.hpp>
@@ -8,6 +8,7 @@
 #include <hyla/entrywise.hpp>
 #include <hyla/lu.hpp>
 #include <hyla/memory.hpp>
+#include <hyla/qr.hpp>
 #include <hyla/types.hpp>
 #include <hyla/unsupported.hpp>
 #include <hyla/views.hpp>

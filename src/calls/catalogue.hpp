@@ -36,6 +36,10 @@ enum class Routine {
   gesv_mixed,
   gecon,
   trtri,
+  geqrf,
+  ungqr,
+  unmqr,
+  gels,
   gemv,
   symv,
   hemv,
@@ -152,6 +156,39 @@ constexpr Cost condition(double m, double /*n*/, double /*k*/) {
   return {10 * m * m, Triangles * m * m / 2, 0, m + 500, 5 * m * m};
 }
 
+/// A CPU library makes or forms reflectors one by one within panels, at the speed of one core's
+/// caches. These are the entries that it visits for k of them.
+constexpr double panel_visits(double m, double k) {
+  constexpr double panel = 32;
+  return (k < panel ? k : panel) / 2 * k * (m - k / 2);
+}
+
+/// A reflector takes about as long as four of Cholesky's pivots.
+constexpr Cost qr(double m, double n, double k) {
+  return {2 * lu(m, n, k).flops, 0, 1.5 * m * n, 4 * k, panel_visits(m, k)};
+}
+
+constexpr Cost forming_q(double m, double n, double k) {
+  return {2 * lu(m, n, k).flops, 0, 1.5 * m * n, k, panel_visits(m, k)};
+}
+
+constexpr Cost applying_q(double m, double n, double k) {
+  return {2 * n * k * (2 * m - k), m * k, 1.5 * m * n, k, k * (m - k / 2)};
+}
+
+/// A is m×n, and there are k right-hand sides.
+constexpr Cost least_squares(double m, double n, double k) {
+  const double longer = m > n ? m : n;
+  const double shorter = m > n ? n : m;
+  const Cost factoring = qr(longer, shorter, shorter);
+  return {factoring.flops + k * shorter * (4 * longer - shorter), 0, 1.5 * longer * (shorter + k),
+          1.5 * factoring.pivots + 200, factoring.inputs_per_core};
+}
+
+constexpr double least_squares_volume(double m, double n, double k) {
+  return m * n * ((m > n ? n : m) + k);
+}
+
 /// The factorization counts, however few the right-hand sides.
 constexpr double solver_volume(double m, double n, double k) {
   return m * (n > m ? n : m) * k;
@@ -250,6 +287,26 @@ constexpr Entry make_entry(Routine routine) {
     case trtri:
       return {
           .name = "trtri", .part = lapack, .cost = costs::triangle_inverse, .rescuers = {trtri}};
+    case geqrf:
+      return {.name = "geqrf", .part = lapack, .cost = costs::qr, .rescuers = {geqrf}};
+    case ungqr:
+      return {.name = "orgqr",
+              .complex_name = "ungqr",
+              .part = lapack,
+              .cost = costs::forming_q,
+              .rescuers = {ungqr}};
+    case unmqr:
+      return {.name = "ormqr",
+              .complex_name = "unmqr",
+              .part = lapack,
+              .cost = costs::applying_q,
+              .rescuers = {unmqr}};
+    case gels:
+      return {.name = "gels",
+              .part = lapack,
+              .cost = costs::least_squares,
+              .volume = costs::least_squares_volume,
+              .rescuers = {gels}};
     case gemv:  // offloaded only in batches
       return {.name = "gemv", .cost = costs::product};
     case symv:

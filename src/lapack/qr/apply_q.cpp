@@ -1,8 +1,9 @@
 #include "lapack/qr/apply_q.hpp"
 
-#include <algorithm>
+#include <optional>
 
 #include "kernels/elementwise/elementwise.hpp"
+#include "lapack/common/temporary.hpp"
 #include "lapack/qr/reflectors.hpp"
 
 namespace hyla::lapack {
@@ -48,9 +49,26 @@ void unmqr(runtime::Queue& queue, Op op, In<T> qr, VectorIn<T> tau, Matrix<T> c)
   }
 }
 
-#define HYLA_INSTANTIATE(T)                                     \
-  template void ungqr(runtime::Queue&, Matrix<T>, VectorIn<T>); \
-  template void unmqr(runtime::Queue&, Op, In<T>, VectorIn<T>, Matrix<T>);
+template <typename T>
+void unmqr(runtime::Queue& queue, Side side, Op op, In<T> qr, VectorIn<T> tau, Matrix<T> c) {
+  std::optional<Temporary<T>> conjugates;
+  if (qr.conjugated && tau.size > 0) {
+    conjugates.emplace(queue, tau.size, 1);
+    kernels::copy(queue, as_column(tau).conj(), conjugates->matrix);
+    tau = conjugates->matrix.column(0);
+  }
+  if (side == Side::left) {
+    unmqr(queue, op, qr, tau, c);
+  } else {  // Cᵀ = op(Q)ᵀ Cᵀ
+    unmqr(queue, op == Op::none ? Op::transpose : Op::none, qr.conj_if(op == Op::adjoint), tau,
+          c.t());
+  }
+}
+
+#define HYLA_INSTANTIATE(T)                                                \
+  template void ungqr(runtime::Queue&, Matrix<T>, VectorIn<T>);            \
+  template void unmqr(runtime::Queue&, Op, In<T>, VectorIn<T>, Matrix<T>); \
+  template void unmqr(runtime::Queue&, Side, Op, In<T>, VectorIn<T>, Matrix<T>);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 
 }  // namespace hyla::lapack

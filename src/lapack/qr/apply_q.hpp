@@ -15,15 +15,9 @@ void ungqr(runtime::Queue& queue, Matrix<T> a, VectorIn<T> tau);
 template <typename T>
 void unmqr(runtime::Queue& queue, Op op, In<T> qr, VectorIn<T> tau, Matrix<T> c);
 
-/// The same, or C = C op(Q).
+/// C = op(Q) C or C op(Q), as the API has it: a conjugated `qr` stands for its entries, and leaves
+/// the τ as they are.
 template <typename T>
-void unmqr(runtime::Queue& queue, Side side, Op op, In<T> qr, VectorIn<T> tau, Matrix<T> c) {
-  if (side == Side::left) {
-    unmqr(queue, op, qr, tau, c);
-  } else {  // Cᵀ = op(Q)ᵀ Cᵀ
-    unmqr(queue, op == Op::none ? Op::transpose : Op::none, qr.conj_if(op == Op::adjoint), tau,
-          c.t());
-  }
-}
+void unmqr(runtime::Queue& queue, Side side, Op op, In<T> qr, VectorIn<T> tau, Matrix<T> c);
 
 }  // namespace hyla::lapack

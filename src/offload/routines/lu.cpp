@@ -17,11 +17,6 @@ namespace {
 using calls::Routine;
 using runtime::Gpu;
 
-template <typename Int>
-Matrix<Int> list_of(Int* values, Index size) {
-  return column_major(values, size, 1, std::max<Index>(size, 1));
-}
-
 /// A factorization on its way through the GPU.
 template <typename T>
 class Factoring {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 
@@ -7,6 +8,17 @@
 #include "offload/schedules/whole.hpp"
 
 namespace hyla::offload {
+
+/// An array as a matrix, which is what a schedule moves.
+template <typename T>
+Matrix<T> list_of(T* values, Index size) {
+  return column_major(values, size, 1, std::max<Index>(size, 1));
+}
+
+template <typename T>
+Matrix<T> list_of(Vector<T> x) {
+  return x.step == 1 ? list_of(x.data, x.size) : as_column(x);
+}
 
 /// Dispatches a routine that needs `bytes` of the GPU at once. `on_gpu` lists all but the commit,
 /// and `on_cpu` is both the CPU's way and the way after a failure.
