@@ -10,6 +10,7 @@
 #include "adapters/cholesky.hpp"
 #include "adapters/level3.hpp"
 #include "adapters/lu.hpp"
+#include "adapters/qr.hpp"
 #include "boundary.hpp"
 #include "conventions.hpp"
 

@@ -3,6 +3,7 @@
 #include "trials/cholesky.hpp"
 #include "trials/level3.hpp"
 #include "trials/lu.hpp"
+#include "trials/qr.hpp"
 
 namespace hyla::test {
 
@@ -61,6 +62,14 @@ std::string checked_call(const Kind& kind, std::uint64_t seed, Index smallest, I
       return run(&LuTrial::gecon);
     case Routine::trtri:
       return run(&LuTrial::trtri);
+    case Routine::geqrf:
+      return run(&QrTrial::geqrf);
+    case Routine::ungqr:
+      return run(&QrTrial::ungqr);
+    case Routine::unmqr:
+      return run(&QrTrial::unmqr);
+    case Routine::gels:
+      return run(&QrTrial::gels);
     case Routine::gemv:
     case Routine::symv:
     case Routine::hemv:
