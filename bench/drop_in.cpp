@@ -66,20 +66,23 @@ Family complex_rows(const std::string& routine, const std::string& dimensions,
   return rows;
 }
 
-/// In double alone. A solve has one right-hand side.
+/// A row for each power of two.
 template <template <typename, Memory> class Problem>
-Family lu_rows(const std::string& routine, const std::string& dimensions) {
-  std::vector<Case> cases = squares(
-      dimensions.size(), {2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192}, pivoted);
-  if (dimensions == "nk") {
-    for (Case& solve : cases) {
-      solve.shape.back() = 1;
-    }
+Family double_rows(const std::string& routine, const std::string& dimensions,
+                   const std::string& form, Shape (*shape_of)(Index n)) {
+  constexpr Index largest = 8192;
+  Family rows = family(routine, dimensions, {});
+  for (Index n = 2; n <= largest; n *= 2) {
+    rows.cases.push_back({shape_of(n), form});
   }
-  Family rows = family(routine, dimensions, cases);
   rows.in_double = drop_in<Problem<double, Memory::host>>;
   return rows;
 }
+
+constexpr auto order = [](Index n) { return Shape{n}; };
+constexpr auto square = [](Index n) { return Shape{n, n}; };
+constexpr auto one_column = [](Index n) { return Shape{n, 1}; };
+constexpr auto half_as_many_unknowns = [](Index n) { return Shape{n, n / 2, 1}; };
 
 template <typename T, Memory M>
 using PageablePotrf = Potrf<T, M>;
@@ -92,10 +95,12 @@ const Register syrk_rows(real_rows<Syrk>("syrk", "nk", "LN",
 const Register trsm_rows(real_rows<Triangular>("trsm", "mn", "LLN",
                                                {{4096, 8}, {4096, 128}, {64, 131072}}));
 const Register potrf_rows(real_rows<PageablePotrf>("potrf", "n", "lower", {}));
-const Register getrf_rows(lu_rows<Getrf>("getrf", "mn"));
-const Register gesv_rows(lu_rows<Gesv>("gesv", "nk"));
-const Register getrs_rows(lu_rows<Getrs>("getrs", "nk"));
-const Register getri_rows(lu_rows<Getri>("getri", "n"));
+const Register getrf_rows(double_rows<Getrf>("getrf", "mn", pivoted, square));
+const Register gesv_rows(double_rows<Gesv>("gesv", "nk", pivoted, one_column));
+const Register getrs_rows(double_rows<Getrs>("getrs", "nk", pivoted, one_column));
+const Register getri_rows(double_rows<Getri>("getri", "n", pivoted, order));
+const Register geqrf_rows(double_rows<Geqrf>("geqrf", "mn", householder, square));
+const Register gels_rows(double_rows<Gels>("gels", "mnk", householder, half_as_many_unknowns));
 const Register complex_gemm_rows(complex_rows<Gemm>("gemm", "mnk", "NN"));
 const Register complex_potrf_rows(complex_rows<PageablePotrf>("potrf", "n", "lower"));
 

@@ -1,4 +1,4 @@
-// What the rows of Cholesky and LU have in common: `info`, and hyla's and cuSOLVER's workspace.
+// What the rows of the factorizations have in common: `info`, and hyla's and cuSOLVER's workspace.
 #pragma once
 
 #include <cmath>

@@ -10,6 +10,7 @@
 #include "core/scalar.hpp"
 #include "lu_problems.hpp"
 #include "problems.hpp"
+#include "qr_problems.hpp"
 
 namespace hyla::bench {
 
@@ -72,6 +73,13 @@ inline char letter(Uplo uplo) {
   return uplo == Uplo::lower ? 'L' : 'U';
 }
 
+/// With less than this, LAPACK takes a slower way.
+template <typename T>
+auto ample_workspace(Index columns) {
+  constexpr Index block_size = 64;
+  return std::make_shared<std::vector<T>>(block_size * columns);
+}
+
 template <typename T>
 Peer fortran(const Library& library, Gemm<T, Memory::host>& p) {
   return FortranCall::bind<T>(library, "gemm", letter(p.a.view), letter(p.b.view), narrow(p.m),
@@ -126,12 +134,28 @@ Peer fortran(const Library& library, Gesv<T, Memory::host>& p) {
 
 template <typename T>
 Peer fortran(const Library& library, Getri<T, Memory::host>& p) {
-  constexpr int block_size = 64;  // with less workspace than this, LAPACK takes a slower way
   const int n = narrow(p.n);
   const int info = 0;
-  const auto work = std::make_shared<std::vector<T>>(block_size * p.n);
+  const auto work = ample_workspace<T>(p.n);
   return FortranCall::bind<T>(library, "getri", n, &p.inverse, n, p.factors.pivots.data(), work,
-                              block_size * n, info);
+                              narrow(std::ssize(*work)), info);
+}
+
+template <typename T>
+Peer fortran(const Library& library, Geqrf<T, Memory::host>& p) {
+  const int info = 0;
+  const auto work = ample_workspace<T>(p.n);
+  return FortranCall::bind<T>(library, "geqrf", narrow(p.m), narrow(p.n), &p.a, narrow(p.m),
+                              p.tau.data(), work, narrow(std::ssize(*work)), info);
+}
+
+template <typename T>
+Peer fortran(const Library& library, Gels<T, Memory::host>& p) {
+  const int info = 0;
+  const auto work = ample_workspace<T>(std::min(p.m, p.n) + p.k);
+  return FortranCall::bind<T>(library, "gels", 'N', narrow(p.m), narrow(p.n), narrow(p.k), &p.a,
+                              narrow(p.m), &p.b, narrow(std::max(p.m, p.n)), work,
+                              narrow(std::ssize(*work)), info);
 }
 
 }  // namespace hyla::bench

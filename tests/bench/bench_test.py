@@ -61,6 +61,13 @@ class Verification(unittest.TestCase):
         result = bench("--routines getrf --sizes 5x33,33x5,1")
         self.assertIn("Rows verified: 12, wrong: 0, failed: 0, skipped: 0", result.stdout)
 
+    def test_qr_need_not_be_square(self):
+        result = bench("--filter householder --sizes 5x33,33x5,33x5x2,5x33x2,1 --precision d")
+        self.assertEqual(result.returncode, 0, result.stdout)
+        for routine in ("geqrf", "data_geqrf", "ungqr", "unmqr", "gels"):
+            self.assertRegex(result.stdout, rf"\b{routine}\b")
+        self.assertIn("wrong: 0, failed: 0", result.stdout)
+
     def test_batched_lu_is_right(self):
         # Only the least members are quick to simulate, in a batch that outgrows the cache.
         result = bench("--filter ^batched.*pivoted --sizes 3 --precision double")
@@ -68,7 +75,7 @@ class Verification(unittest.TestCase):
 
     def test_each_planted_fault_fails_the_run_and_reports_no_speed(self):
         faults = names("--routines broken")
-        self.assertEqual(len(faults), 32)
+        self.assertEqual(len(faults), 38)
         for name in faults:
             result = bench(f"--filter ^{name}$ --json -")
             self.assertEqual(result.returncode, 1, name)

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "lu_problems.hpp"
+#include "qr_problems.hpp"
 
 namespace hyla::bench {
 namespace {
@@ -99,25 +100,70 @@ void broken_getri(Bench& bench) {
   bench.compare(p.trial);
 }
 
-Family broken_lu(const std::string& routine, Operands operands, void (*row)(Bench&),
-                 const std::vector<std::string>& faults) {
+void broken_geqrf(Bench& bench) {
+  Geqrf<double, Memory::host> p(bench);
+  Tau<double, Memory::host> elsewhere(bench, p.m, p.n);
+  p.trial.hyla = [&](const Variant& fault) {
+    geqrf(bench.context(), p.a.next(), (fault.label == "no-tau" ? elsewhere : p.tau).view());
+    if (fault.label == "one-entry-of-v") {
+      p.a.first()(p.m - 1, p.n - 1) = 0;
+    } else if (fault.label == "one-entry-of-r") {
+      p.a.first()(0, p.n - 1) = 0;
+    }
+  };
+  bench.compare(p.trial);
+}
+
+void broken_ungqr(Bench& bench) {
+  Ungqr<double, Memory::host> p(bench);
+  p.trial.hyla = [&](const Variant&) {
+    ungqr(bench.context(), p.q.next(), HostVectorView<double>(p.factors.tau.data(), p.k - 1));
+  };
+  bench.compare(p.trial);
+}
+
+void broken_unmqr(Bench& bench) {
+  Unmqr<double, Memory::host> p(bench);
+  p.trial.hyla = [&](const Variant&) {
+    unmqr(bench.context(), Side::left, Op::none, p.factors.qr.view(), p.factors.tau.view(),
+          p.c.next());
+  };
+  bench.compare(p.trial);
+}
+
+void broken_gels(Bench& bench) {
+  Gels<double, Memory::host> p(bench);
+  p.trial.hyla = [&](const Variant&) {
+    const auto but_last_row = [](auto a) { return a.block(0, 0, a.rows() - 1, a.cols()); };
+    expect_success(gels(bench.context(), but_last_row(p.a.next()), but_last_row(p.b.next())).info);
+  };
+  bench.compare(p.trial);
+}
+
+Family broken_lapack(const std::string& routine, Operands operands, void (*row)(Bench&),
+                     const std::vector<std::string>& faults) {
   Family family{.name = "broken_" + routine,
                 .about = routine + " with a planted fault",
-                .dimensions = "mn",
+                .dimensions = "mnk",
                 .operands = operands,
                 .cases = {},
                 .in_double = row};
   for (const std::string& fault : faults) {
-    family.cases.push_back({{33, 17}, pivoted, {{fault}}});
+    family.cases.push_back({{33, 17, 2}, "", {{fault}}});
   }
   return family;
 }
 
-const Register getrf_rows(broken_lu("getrf", Operands::device, broken_getrf,
-                                    {"one-entry", "one-pivot", "no-pivots"}));
-const Register getrs_rows(broken_lu("getrs", Operands::host, broken_getrs, {"transposed"}));
-const Register gesv_rows(broken_lu("gesv", Operands::host, broken_gesv, {"unsolved"}));
-const Register getri_rows(broken_lu("getri", Operands::host, broken_getri, {"unpivoted"}));
+const Register getrf_rows(broken_lapack("getrf", Operands::device, broken_getrf,
+                                        {"one-entry", "one-pivot", "no-pivots"}));
+const Register getrs_rows(broken_lapack("getrs", Operands::host, broken_getrs, {"transposed"}));
+const Register gesv_rows(broken_lapack("gesv", Operands::host, broken_gesv, {"unsolved"}));
+const Register getri_rows(broken_lapack("getri", Operands::host, broken_getri, {"unpivoted"}));
+const Register geqrf_rows(broken_lapack("geqrf", Operands::host, broken_geqrf,
+                                        {"one-entry-of-v", "one-entry-of-r", "no-tau"}));
+const Register ungqr_rows(broken_lapack("ungqr", Operands::host, broken_ungqr, {"one-short"}));
+const Register unmqr_rows(broken_lapack("unmqr", Operands::host, broken_unmqr, {"untransposed"}));
+const Register gels_rows(broken_lapack("gels", Operands::host, broken_gels, {"one-row-short"}));
 const Register float_device_rows(broken<float, Memory::device>());
 const Register double_device_rows(broken<double, Memory::device>());
 const Register float_host_rows(broken<float, Memory::host>());

@@ -111,6 +111,20 @@ class Tables(unittest.TestCase):
         ]:
             self.assertIn(line, self.pages())
 
+    def test_qr_rows_alone_change_only_their_tables(self):
+        self.keep_rows("/householder")
+        qr_tables = re.compile(r"tables: \w*(qr|_q).*\n(\|.*\n)*")
+        before = self.pages()
+        self.assertEqual(self.rewrite().stderr, "")
+        self.assertEqual(qr_tables.sub("", self.pages()), qr_tables.sub("", before))
+        for line in [
+            "| double, 1048576×64 | 2.00 | 50.0 (1.50×) | 1.0e-7, 5.0e-7 |",
+            "| 8192² | 2.00 (1.50×) | 2.00 (1.50×) | 2.00 (1.50×) |",
+            "| `gels`, 1048576×256, one column | 2.00 | 50.0 (1.50×) | 1.0e-7, 5.0e-7 |",
+            "| 8192 | 1.50 | 1.50 |\n",
+        ]:
+            self.assertIn(line, self.pages())
+
     def test_a_later_file_replaces_rows_and_supplies_them(self):
         self.keep_rows("^host_gesv")
         small, large = self.rows
