@@ -13,6 +13,7 @@
 #include "runtime/memory.hpp"
 #include "runtime/settings.hpp"
 #include "support/lu_oracle.hpp"
+#include "support/qr_oracle.hpp"
 #include "support/support.hpp"
 
 namespace hyla::test {
@@ -311,6 +312,38 @@ TEST(Graphs, ATallPanelIsReplayedOnNewData) {
   }
 }
 
+// The panel has several blocks here too, and on a real GPU there is a look-ahead.
+TEST(Graphs, QrIsReplayedOnNewData) {
+  SKIP_WITHOUT_GPU();
+  const Index n = has_real_gpu() ? 300 : 34;
+  const Index m = n + 130;
+  Context ctx;
+  Random random(5);
+  Guarded<double> a(ctx, Placement::device, Dense<double>(m, n));
+  Guarded<double> q(ctx, Placement::device, Dense<double>(m, n));
+  Guarded<double> tau(ctx, Placement::device, Dense<double>(n, 1));
+  Guarded<double> y(ctx, Placement::device, Dense<double>(m, 1));
+  const Graph graph(ctx, [&] {
+    geqrf(ctx, a.view(on_device), tau.vector(on_device));
+    unmqr(ctx, Side::left, Op::adjoint, a.view(on_device), tau.vector(on_device),
+          y.view(on_device));
+    copy(ctx, a.view(on_device), q.view(on_device));
+    ungqr(ctx, q.view(on_device), tau.vector(on_device));
+  });
+  EXPECT_TRUE(q.unchanged());
+  for (int replay = 0; replay < 2; ++replay) {
+    const auto matrix = random.matrix<double>(m, n);
+    const auto b = random.matrix<double>(m, 1);
+    a.write(matrix);
+    y.write(b);
+    graph.launch();
+    const Qr<double> qr{a.read(), tau.read()};
+    EXPECT_TRUE(factors(qr, matrix));
+    EXPECT_TRUE(applies_q(y.read(), Side::left, Op::adjoint, qr, b));
+    EXPECT_TRUE(forms_q(q.read(), qr));
+  }
+}
+
 /// A stream of the application's, which nothing orders with any other.
 class Streams : public testing::Test {
  protected:
@@ -363,6 +396,16 @@ class Streams : public testing::Test {
     });
   }
 
+  template <Memory M>
+  void check_qr_waits(Offload offload) {
+    OwnedMatrix<double, M> b(context(), n, n);
+    copy(context(), Dense<double>::identity(n).view(), b.view());
+    check_waits<M>(offload, 0.25, [&](Context& ctx, auto a) {
+      EXPECT_EQ(gels(ctx, a, b.view()).info, 0);
+      copy(ctx, b.view(), a);
+    });
+  }
+
  private:
   std::vector<runtime::OwnedStream> owned_;
 };
@@ -375,6 +418,8 @@ TEST_F(Streams, CallsComeAfterWhatIsOnTheCallersStream) {
   check_lu_waits<Memory::device>(Offload::never);
   check_lu_waits<Memory::host>(Offload::never);
   check_lu_waits<Memory::host>(Offload::always);
+  check_qr_waits<Memory::device>(Offload::never);
+  check_qr_waits<Memory::host>(Offload::always);
 }
 
 TEST_F(Streams, OneContextGivesTheSameBitsOnFourAtOnce) {

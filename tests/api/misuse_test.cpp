@@ -134,6 +134,32 @@ class Misuse : public testing::Test {
     EXPECT_TRUE(doubles.unchanged());
   }
 
+  void check_qr() {
+    const View tall = a.block(0, 0, 4, 3);
+    const auto tau = [&](Index size, Index inc = 1) {
+      return VectorView<float, Tag::value>(b.data(), size, inc);
+    };
+    const auto apply = [&](Side side, Op op, Index reflectors, View to) {
+      return [=, this] { unmqr(ctx, side, op, tall, tau(reflectors), to); };
+    };
+    EXPECT_TRUE(
+        refuses([&] { geqrf(ctx, tall, tau(4)); }, {"hyla::geqrf", "tau has 4", "shorter"}));
+    EXPECT_TRUE(refuses([&] { geqrf(ctx, tall, tau(3, -1)); }, {"positive increment"}));
+    EXPECT_TRUE(refuses([&] { geqrf(ctx, a, a.column(1)); }, {"share", "tau"}));
+    EXPECT_TRUE(refuses([&] { ungqr(ctx, transposed(tall), tau(3)); }, {"ungqr", "than rows"}));
+    EXPECT_TRUE(refuses([&] { ungqr(ctx, tall, tau(4)); }, {"a column for each"}));
+    EXPECT_TRUE(refuses([&] { ungqr(ctx, tall, tau(3, 0)); }, {"positive increment"}));
+    EXPECT_TRUE(refuses(apply(Side::left, {}, 3, c.block(0, 0, 3, 4)), {"unmqr", "rows of C"}));
+    EXPECT_TRUE(refuses(apply(Side::right, {}, 3, c.block(0, 0, 4, 3)), {"column of C"}));
+    EXPECT_TRUE(refuses(apply({}, {}, 4, c), {"no longer than"}));
+    EXPECT_TRUE(refuses(apply({}, Op{3}, 3, c), {"hyla::Op"}));
+    EXPECT_TRUE(refuses(apply(Side{2}, {}, 3, c), {"hyla::Side"}));
+    EXPECT_TRUE(refuses(apply({}, {}, 3, a), {"C is written", "QR"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = gels(ctx, transposed(tall), c.block(0, 0, 3, 1)); },
+                        {"hyla::gels", "longer side"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = gels(ctx, tall, a.column(2)); }, {"share"}));
+  }
+
   void check_batched_solvers() {
     const auto two = [](View whole, Index rows = 2) {
       return batch(whole.block(0, 0, rows, 2), 2 * whole.ld(), 2);
@@ -186,6 +212,10 @@ TYPED_TEST(Misuse, AnOutputThatIsAlsoAnInput) {
 
 TYPED_TEST(Misuse, OfLu) {
   this->check_lu();
+}
+
+TYPED_TEST(Misuse, OfQr) {
+  this->check_qr();
 }
 
 TYPED_TEST(Misuse, OfBatchedSolvers) {
@@ -274,6 +304,7 @@ TEST_F(DeviceMisuse, BlockingCallsDuringCapture) {
     EXPECT_TRUE(refuses([&] { std::ignore = trtri(ctx, {}, {}, c); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = gecon(ctx, {}, c, 1); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = pocon(ctx, {}, c, 1); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = gels(ctx, a, c); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = log_det(ctx, c); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = log_det(ctx, host); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { copy(ctx, host, c); }, {"captured"}));

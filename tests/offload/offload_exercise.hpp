@@ -8,8 +8,10 @@
 #include "offload/routines/cholesky.hpp"
 #include "offload/routines/level3.hpp"
 #include "offload/routines/lu.hpp"
+#include "offload/routines/qr.hpp"
 #include "offload/transport/staging_area.hpp"
 #include "support/lu_oracle.hpp"
+#include "support/qr_oracle.hpp"
 #include "support/support.hpp"
 
 namespace hyla::test {
@@ -24,8 +26,8 @@ constexpr Kind dgemm{Routine::gemm, Precision::fp64};
 /// Whether a routine works only on a matrix that fits on the GPU whole.
 inline bool needs_room(Kind kind) {
   using enum Routine;
-  return calls::EnumSet{potri, posv_mixed, pocon,      getrf, getrs,
-                        gesv,  getri,      gesv_mixed, gecon, trtri}
+  return calls::EnumSet{potri,      posv_mixed, pocon, getrf, getrs, gesv,  getri,
+                        gesv_mixed, gecon,      trtri, geqrf, ungqr, unmqr, gels}
       .contains(kind.routine);
 }
 
@@ -92,6 +94,13 @@ class Exercise {
         return invert_triangle();
       case Routine::pocon:
         return estimate_definite();
+      case Routine::geqrf:
+        return factor_orthogonally();
+      case Routine::ungqr:
+      case Routine::unmqr:
+        return use_q(routine);
+      case Routine::gels:
+        return fit();
       case Routine::gemv:
       case Routine::symv:
       case Routine::hemv:
@@ -286,6 +295,47 @@ class Exercise {
     Guarded<T> ga = place(a);
     EXPECT_EQ(offload::trtri(client_, uplo_, diag, ga.matrix()), 0);
     EXPECT_TRUE(inverts_triangle(uplo_, diag, ga.read(), a));
+  }
+
+  void factor_orthogonally() {
+    const Dense<T> a = any(m_, n_);
+    Guarded<T> ga = place(a);
+    Guarded<T> tau = place({std::min(m_, n_), 1});
+    offload::geqrf(client_, ga.matrix(), tau.matrix().column(0));
+    EXPECT_TRUE(factors({ga.read(), tau.read()}, a));
+  }
+
+  void use_q(Routine routine) {
+    const Index cols = std::min(m_, n_);
+    const Qr<T> qr = reference_geqrf(any(m_, std::min(cols, k_)));
+    Guarded<T> tau = place(qr.tau);
+    if (routine == Routine::ungqr) {
+      Guarded<T> q = place(resized(qr.factors, m_, cols, nan<T>));
+      offload::ungqr(client_, q.matrix(), tau.matrix().column(0));
+      EXPECT_TRUE(forms_q(q.read(), qr));
+    } else {
+      const Side side = random_.pick({Side::left, Side::right});
+      const Op op = random_.pick({Op::none, Op::transpose, Op::adjoint});
+      const Dense<T> c = side == Side::left ? any(m_, n_) : any(n_, m_);
+      Guarded<T> v = place_input(qr.factors);
+      Guarded<T> gc = place(c);
+      offload::unmqr(client_, side, op, v.input(), tau.matrix().column(0), gc.matrix());
+      EXPECT_TRUE(applies_q(gc.read(), side, op, qr, c)) << describe(side, op);
+      EXPECT_TRUE(v.unchanged());
+    }
+    EXPECT_TRUE(tau.unchanged());
+  }
+
+  void fit() {
+    const Op op = random_.pick({Op::none, Op::adjoint});
+    const Dense<T> a = with_clear_pivots<T>(random_, m_, n_);
+    const Dense<T> system = op == Op::none ? a : a.h();
+    const Dense<T> b = any(system.rows(), k_);
+    Guarded<T> ga = place(a);
+    Guarded<T> gx = place(resized(b, std::max(m_, n_), k_, nan<T>));
+    EXPECT_EQ(offload::gels(client_, op, ga.matrix(), gx.matrix()), 0);
+    EXPECT_TRUE(solves_least_squares(system, gx.read(), b)) << op;
+    EXPECT_TRUE(m_ < n_ ? like_lapackes(ga.read().t(), a.t()) : like_lapackes(ga.read(), a));
   }
 
   offload::Client& client_;
