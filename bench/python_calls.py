@@ -11,7 +11,6 @@ import os
 import re
 import shutil
 import signal
-import statistics
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -25,7 +24,7 @@ SIDES = ("plain", "hyla", "CuPy", "C++")
 
 # A side takes turns until it has had this many, or has spent this many seconds.
 LONG_TURNS = 3, 1.0
-SHORT_TURNS = 9, 0.06
+SHORT_TURNS = 5, 0.03
 
 Reply = dict[str, Any]
 
@@ -69,7 +68,7 @@ def sides_of(row: Row, workers: dict[str, Worker]) -> dict[str, Worker]:
 
 
 def measure(row: Row, workers: dict[str, Worker]) -> Reply:
-    """Each side's median seconds and greatest error, or else its failure."""
+    """Each side's least seconds and greatest error, or else its failure."""
     turns, budget = SHORT_TURNS if row.group in ("sweep", "device") else LONG_TURNS
     replies = {side: [reply] for side, reply in ask_at_once(workers, "prepare", row.name).items()}
     samples: dict[str, list[float]] = {side: [] for side in workers}
@@ -83,12 +82,15 @@ def measure(row: Row, workers: dict[str, Worker]) -> Reply:
             # The first turn is a warm-up, which a long call on the CPU can do without.
             if turn > 0 or (side == "plain" and seconds > budget):
                 samples[side].append(seconds)
+    for side, reply in ask_at_once(workers, "check").items():
+        if "failure" not in replies[side][-1]:
+            replies[side][-1] |= reply
     failures = {side: its[-1]["failure"] for side, its in replies.items() if "failure" in its[-1]}
     sound = [side for side in workers if side not in failures]
     return {
         "name": row.name,
-        "seconds": {side: statistics.median(samples[side]) for side in sound},
-        "error": {side: max(reply["error"] for reply in replies[side][1:]) for side in sound},
+        "seconds": {side: min(samples[side]) for side in sound},
+        "error": {side: replies[side][-1]["error"] for side in sound},
         "replaced": replies["hyla"][-1].get("replaced", False),
         "failures": failures,
     }
@@ -101,7 +103,7 @@ def cpp_seconds(hyla_bench: Path, rows: list[Row]) -> dict[str, float]:
         return {}
     options = {
         "--routines": ",".join({name.partition("/")[0] for name in names}),
-        "--sizes": ",".join({row.size for row in rows if row.cpp}),
+        "--sizes": ",".join({row.size.split()[0] for row in rows if row.cpp}),
         "--filter": f"^({'|'.join(names)})$",
         "--repetitions": "5",
         "--json": "-",

@@ -13,10 +13,10 @@ Probe = Callable[..., tuple[Any, Any]]
 
 TOLERANCE = 1e-6
 GROUPS = {
-    "large": "numpy and scipy at n = 8000, complex at 4000, and a million 4×4 matrices",
-    "sweep": "n = 2 to 2000, where hyla must cost nothing",
+    "large": "numpy and scipy at n = 8000, complex and QR at 4000, and a million 4×4 matrices",
+    "sweep": "n = 2 to 1500, where hyla must cost nothing",
     "device": "hyla.linalg on CuPy arrays, beside the C++ call",
-    "other": "qr, eigh, svd, lstsq and scikit-learn",
+    "other": "eigh, svd, lstsq and scikit-learn",
 }
 
 
@@ -207,6 +207,7 @@ def _host_rows(group: str, n: int) -> Iterator[Row]:
     yield row("scipy.linalg.cho_factor", lambda: (positive(n),), is_cho_factor)
     yield row("scipy.linalg.lu_factor", lambda: (noise(n, n),), is_lu)
     if group == "sweep":
+        yield row("numpy.linalg.qr", lambda: (noise(n, n),), is_qr)
         yield row("numpy.linalg.det", lambda: (of_known_determinant(n),), is_determinant)
         yield row(
             "scipy.linalg.cho_solve", lambda: ((positive(n), True), vector(n)), is_cho_solution
@@ -222,6 +223,7 @@ def _complex_and_stacked_rows(n: int, count: int) -> Iterator[Row]:
     yield Row(
         "large", "numpy.linalg.solve", size, lambda: (a(), noise(n, is_complex=True)), is_solution
     )
+    yield Row("large", "numpy.linalg.qr", str(n), lambda: (noise(n, n),), is_qr)
     size = f"{count}×4×4"
     yield Row(
         "large", "numpy.linalg.solve", size, lambda: (stack(count), noise(count, 4, 1)), is_solution
@@ -239,10 +241,14 @@ def _device_rows(n: int) -> Iterator[Row]:
     getri = f"getri/double/{n}/pivoted"
     yield row("matmul", lambda: (noise(n, n), positive(n)), is_product, gemm)
     yield row("cholesky", lambda: (positive(n),), is_cholesky, potrf)
-    yield row("cho_solve", lambda: ((positive(n), True), noise(n, n)), is_cho_solution, potrs)
-    yield row("solve_triangular", lambda: (positive(n), noise(n, n)), is_triangular_solution, trsm)
-    yield row("lu_factor", lambda: (noise(n, n),), is_lu, getrf)
-    yield row("lu_solve", lambda: (factors(n), noise(n, n)), is_lu_solution, getrs)
+    for checked in (
+        row("cho_solve", lambda: ((positive(n), True), noise(n, n)), is_cho_solution, potrs),
+        row("solve_triangular", lambda: (positive(n), noise(n, n)), is_triangular_solution, trsm),
+        row("lu_factor", lambda: (noise(n, n),), is_lu, getrf),
+        row("lu_solve", lambda: (factors(n), noise(n, n)), is_lu_solution, getrs),
+    ):
+        yield checked
+        yield checked._replace(size=f"{n} unchecked")  # with check_finite=False, as in C++
     yield row("solve", lambda: (noise(n, n), positive(n)), is_solution, getrf, getrs)
     yield row("inv", lambda: (noise(n, n),), is_inverse, getrf, getri)
     yield row("slogdet", lambda: (of_known_determinant(n),), is_slogdet, getrf)
@@ -253,7 +259,6 @@ def _other_rows(capped: Callable[[int], int]) -> Iterator[Row]:
         return Row("other", function, str(size), operands, probe)
 
     n, points = capped(4000), capped(8000)
-    yield row("numpy.linalg.qr", n, lambda: (noise(n, n),), is_qr)
     yield row("numpy.linalg.eigh", n, lambda: (positive(n),), is_eigh)
     yield row("numpy.linalg.svd", n, lambda: (noise(n, n),), is_svd)
     tall, wide = (100 * capped(1000), capped(1000)), (4 * capped(2000), capped(2000))
@@ -275,7 +280,7 @@ def all_rows(largest: int) -> dict[str, Row]:
         *_host_rows("large", capped(8000)),
         *_complex_and_stacked_rows(capped(4000), capped(10**6)),
     ]
-    for n in (2, 10, 50, 150, 300, 600, 1000, 2000):
+    for n in (2, 10, 50, 150, 400, 750, 1500):
         rows += _host_rows("sweep", capped(n))
     for n in (2048, 4096):
         rows += _device_rows(capped(n))

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import python_rows
 
-#: A shorter call is repeated for about this many seconds.
-SHORTEST_SAMPLE = 0.002
+#: A shorter call is timed in bursts of about this many seconds, of which the quickest counts.
+BURST = 0.001
+BURSTS = 4
 
 
 def function_named(name: str) -> Callable[..., Any]:
@@ -55,20 +56,41 @@ class Plain:
         self.row = self.rows[name]
         self.operands = self.row.operands()
         self.call = self.bind()
-        self.repeats = 1
+        self.results: list[object] = []
+
+    def wait(self) -> None:
+        """For calls that have returned before their work is done."""
+
+    def burst(self, repeats: int) -> float:
+        call = self.call
+        start = time.perf_counter()
+        for _ in range(repeats):
+            result = call()
+        self.wait()
+        seconds = (time.perf_counter() - start) / repeats
+        self.last = result
+        return seconds
 
     def sample(self) -> dict[str, Any]:
-        call, served = self.call, calls_served()
-        start = time.perf_counter()
-        for _ in range(self.repeats):
-            result = call()
-        seconds = (time.perf_counter() - start) / self.repeats
-        self.repeats = max(1, round(SHORTEST_SAMPLE / seconds))
-        got, wanted = self.row.probe(self.on_host(result), *self.operands)
-        error = float(np.max(abs(got - wanted)) / np.max(np.abs(wanted)))
-        if not error < python_rows.TOLERANCE:
-            raise ArithmeticError(f"the result is wrong by {error:.1e}")
-        return {"seconds": seconds, "error": error, "replaced": calls_served() > served}
+        served = calls_served()
+        seconds = self.burst(1)
+        if self.row.group == "device":  # back to back, as hyla-bench makes its calls
+            seconds = self.burst(BURSTS * 2)
+        elif seconds < BURSTS * BURST:
+            repeats = max(1, round(BURST / self.burst(2)))
+            seconds = min(self.burst(repeats) for _ in range(BURSTS))
+        self.results.append(self.last)
+        return {"seconds": seconds, "replaced": calls_served() > served}
+
+    def check(self) -> dict[str, float]:
+        """Only after the samples, since a probe leaves the BLAS's threads spinning."""
+        errors = []
+        while self.results:
+            got, wanted = self.row.probe(self.on_host(self.results.pop()), *self.operands)
+            errors.append(float(np.max(abs(got - wanted)) / np.max(np.abs(wanted))))
+            if not errors[-1] < python_rows.TOLERANCE:
+                raise ArithmeticError(f"a result is wrong by {errors[-1]:.1e}")
+        return {"error": max(errors)}
 
 
 class Hyla(Plain):
@@ -106,14 +128,11 @@ class CuPy(Plain):
         if self.row.group != "device":
             return lambda: self.on_host(function(*each_array(self.cupy.asarray, self.operands)))
         operands = each_array(self.cupy.asarray, self.operands)
-        wait = self.cupy.cuda.get_current_stream().synchronize
+        options = {"check_finite": False} if self.row.size.endswith("unchecked") else {}
+        return lambda: function(*operands, **options)
 
-        def call() -> object:
-            result = function(*operands)
-            wait()
-            return result
-
-        return call
+    def wait(self) -> None:
+        self.cupy.cuda.get_current_stream().synchronize()
 
     def on_host(self, result: object) -> object:
         return each_array(self.cupy.asnumpy, result)

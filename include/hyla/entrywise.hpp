@@ -34,7 +34,7 @@ void convert(Context& ctx, Batch<DeviceView<S>> from, Batch<DeviceView<T>> to) {
   detail::convert<Source, T>(ctx, from, to);
 }
 
-/// Zeroes what lies outside the `uplo` triangle of each square member.
+/// Zeroes what lies outside the `uplo` triangle, or trapezoid, of each member.
 template <typename T>
 void keep_triangle(Context& ctx, Uplo uplo, Batch<DeviceView<T>> a) {
   detail::require_supported<T>();

@@ -184,6 +184,15 @@ void define_lu(nb::class_<Context>& context) {
   });
 }
 
+void define_qr(nb::class_<Context>& context) {
+  define(context, "geqrf", [](Context& ctx, View a, View tau) {
+    typed(a, [&]<typename T>(T) { geqrf(ctx, a.first<T>(), tau.first<T>().column(0)); });
+  });
+  define(context, "ungqr", [](Context& ctx, View a, View tau) {
+    typed(a, [&]<typename T>(T) { ungqr(ctx, a.first<T>(), tau.first<T>().column(0)); });
+  });
+}
+
 void define_all(nb::module_& module) {
   nb::set_leak_warnings(false);  // a daemon thread's context outlives the interpreter
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
@@ -208,6 +217,7 @@ void define_all(nb::module_& module) {
   define_blas(context);
   define_cholesky(context);
   define_lu(context);
+  define_qr(context);
 }
 
 }  // namespace

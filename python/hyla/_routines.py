@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 Array = Any
 DType = np.dtype[Any]
 Trans = Literal[0, 1, 2]  # A, its transpose, its conjugate transpose
+QrMode = Literal["reduced", "complete", "r", "raw"]
 
 
 class Solution(NamedTuple):
@@ -234,12 +235,48 @@ def solve_triangular(
     with _begin("solve_triangular", Work(n * n * k, n * k), dtype, a, columns) as s:
         triangle = s.read(a, check_finite)
         x = s.own(columns, order, check_finite, spread=True)
-        if not unit_diagonal and x.size:
+        s.context.trsm(lower, trans, unit_diagonal, triangle, x)
+        if not unit_diagonal and x.size:  # only now, so that the GPU is busy meanwhile
             zeros = np.flatnonzero(s.fetch(triangle.diagonal()) == 0)
             if zeros.size:
                 raise Singular(int(zeros[0]) % n + 1)
-        s.context.trsm(lower, trans, unit_diagonal, triangle, x)
         return s.result(x, dtype.char, order, shape)
+
+
+def qr(
+    a: Array,
+    dtype: DType,
+    *,
+    mode: QrMode,
+    q_order: Order = "C",
+    r_order: Order = "C",
+    widen: bool = False,
+    check_finite: bool = False,
+) -> tuple[Array, ...]:
+    """numpy's results for that mode; for "r", R alone in a tuple."""
+    m, n = a.shape[-2:]
+    k = min(m, n)
+    inner = m if mode == "complete" else k
+    forming = 0 if mode in ("r", "raw") else inner
+    flops = 2 * k * k * (max(m, n) - k / 3) + 2 * m * forming * k
+    if a.ndim > 2 and type(a) is np.ndarray and _policy.offload != "always" and k < 256:
+        raise Declined  # there is no batched routine
+    with _begin("qr", Work(flops, m * forming + inner * n, k), dtype, a, widen=widen) as s:
+        factors = s.own(a, "F", check_finite)
+        tau = s.new(k, 1, factors.members)
+        for member, its_tau in zip(factors.each(), tau.each(), strict=True):
+            s.context.geqrf(member, its_tau)
+        if mode == "raw":
+            reflectors = s.result(factors, dtype.char, "F").swapaxes(-1, -2)
+            return reflectors, s.result(tau, dtype.char, shape=(k,))
+        r = s.duplicate(factors.corner(inner, n), r_order)
+        s.context.keep_triangle(False, r)
+        if mode == "r":
+            return (s.result(r, dtype.char, r_order),)
+        q = factors if inner == n else s.extended(factors.corner(m, k), inner)
+        for member, its_tau in zip(q.each(), tau.each(), strict=True):
+            s.context.ungqr(member, its_tau)
+        return s.result(q, dtype.char, q_order), s.result(r, dtype.char, r_order)
 
 
 def _begin(

@@ -67,6 +67,10 @@ class Session(ABC):
             return view
         return self._copy(view, type, order, members)
 
+    def duplicate(self, view: View, order: Order) -> View:
+        """A packed copy."""
+        return self._copy(view, view.type, order)
+
     def spread(self, view: View) -> View:
         """A packed view, with a member for each of the stack's."""
         return (
@@ -79,6 +83,12 @@ class Session(ABC):
         """Uninitialised, packed memory."""
         type = type or self._working
         return packed(self._allocate(type, rows * cols * members), type, rows, cols, members, order)
+
+    def extended(self, view: View, cols: int) -> View:
+        """A packed, column-major copy with `cols` columns; any new ones are uninitialised."""
+        copy = self.new(view.rows, cols, view.members)
+        self.context.convert(view, copy.corner(view.rows, view.cols))
+        return copy
 
     def result(
         self, view: View, type: str, order: Order = "C", shape: Shape | None = None

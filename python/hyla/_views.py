@@ -1,6 +1,6 @@
 """Stacks of matrices as `_core` takes them: an address, a type, and where the entries lie."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 Order = Literal["C", "F"]
@@ -36,6 +36,16 @@ class View(NamedTuple):
     def reshaped(self, rows: int, cols: int, first: int = 0) -> "View":
         """The entries of a packed view from `first` on, as one column-major matrix."""
         return packed(self.address + first * ITEMSIZES[self.type], self.type, rows, cols, 1, "F")
+
+    def corner(self, rows: int, cols: int) -> "View":
+        """The top left of each member."""
+        return self._replace(rows=rows, cols=cols)
+
+    def each(self) -> Iterator["View"]:
+        """The members, one by one."""
+        step = self.stride * ITEMSIZES[self.type]
+        for index in range(self.members):
+            yield self._replace(address=self.address + index * step, members=1)
 
     def diagonal(self) -> "View":
         """Of square matrices, as a row."""

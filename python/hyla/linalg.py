@@ -8,7 +8,7 @@ A call on host data that the GPU would not speed up, or cannot serve, runs in nu
 import functools
 import warnings
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 from numpy.linalg import LinAlgError
@@ -17,7 +17,7 @@ from hyla import _operands, _routines
 from hyla._operands import Array, Attempt, are_ours, numpy_type, scipy_type
 
 if TYPE_CHECKING:
-    from numpy.linalg._linalg import SlogdetResult
+    from numpy.linalg._linalg import QRResult, SlogdetResult
 
 __all__ = [
     "LinAlgError",
@@ -28,6 +28,7 @@ __all__ = [
     "lu_factor",
     "lu_solve",
     "matmul",
+    "qr",
     "slogdet",
     "solve",
     "solve_triangular",
@@ -111,6 +112,21 @@ def slogdet(a: Array) -> "SlogdetResult":
             pair = _routines.slogdet(a, numpy_type(a), widen=True, check_finite=on_host)
             return _slogdet_result()(*pair)
     return np.linalg.slogdet(a)
+
+
+def qr(a: Array, mode: _routines.QrMode = "reduced") -> Any:  # noqa: ANN401
+    """The named pair (`Q`, `R`) of an m x n matrix; Q has min(m, n) columns, or m if "complete".
+
+    Mode "r" gives R alone, and "raw" the transpose of LAPACK's reflectors, and their τ.
+    """
+    if are_ours(a):
+        with Attempt(a) as on_host:
+            if mode not in get_args(_routines.QrMode):
+                raise ValueError(f"Unrecognized mode '{mode}'")
+            _operands.require_matrices(a)
+            parts = _routines.qr(a, numpy_type(a), mode=mode, widen=True, check_finite=on_host)
+            return parts[0] if mode == "r" else parts if mode == "raw" else _qr_result()(*parts)
+    return np.linalg.qr(a, mode)
 
 
 def lu_factor(
@@ -217,3 +233,8 @@ def _scipy() -> ModuleType:
 def _slogdet_result() -> type["SlogdetResult"]:
     """numpy's class, which has no public name."""
     return type(np.linalg.slogdet(np.ones((0, 0))))
+
+
+@functools.cache
+def _qr_result() -> type["QRResult"]:
+    return type(np.linalg.qr(np.ones((0, 0))))

@@ -43,11 +43,10 @@ template <typename T>
 void keep_triangle(Context& ctx, Uplo uplo, Batch<DeviceView<T>> a_views) {
   Call call(ctx, "keep_triangle");
   call.enums(uplo);
-  const auto a = as_lower(uplo, call.square("A", a_views));
+  const auto a = as_lower(uplo, call.matrix("A", a_views));
   call.on_device([&](Gpu& gpu) {
-    if (a.rows > 1 && a.count > 0) {
-      kernels::scale(gpu.queue, api::Native<T>{0}, a.block(0, 1, a.rows - 1, a.cols - 1),
-                     Fill::upper);
+    if (!a.empty()) {
+      kernels::scale(gpu.queue, api::Native<T>{0}, a.from(0, 1), Fill::upper);
     }
   });
 }

@@ -51,7 +51,7 @@ TEST_P(Entrywise, KeepsOneTriangle) {
     Random random(2);
     for (const Index n : {1, 2, 34}) {
       for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
-        const auto values = random.matrix<T>(n, n);
+        const auto values = random.matrix<T>(n, random.pick<Index>({n, 3, 40}));
         Guarded<T> a(ctx(), placement(), std::vector(2, values.part(fill_of(uplo), nan<T>)),
                      random.layout());
         keep_triangle(ctx(), uplo, a.batch(on_device));

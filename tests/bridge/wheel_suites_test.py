@@ -39,9 +39,7 @@ class Suites(harness.Case):
         chosen = f"not ({' or '.join(left_out)})"
         selection = ("-m", "not slow and not xslow", "-k", chosen, "--pyargs", *modules)
         search = ":".join([*WITH_PACKAGE.values(), str(harness.HERE)])
-        # The simulator's Boost wants libstdc++'s thread-local data placed before anything uses it.
-        preload = "" if harness.has_real_gpu() else "libstdc++.so.6"
-        outcome = harness.offloaded(*pytest, *selection, PYTHONPATH=search, LD_PRELOAD=preload)
+        outcome = harness.offloaded(*pytest, *selection, PYTHONPATH=search)
         self.assert_succeeded(outcome)
 
         served: Counter[str] = Counter()
@@ -53,7 +51,7 @@ class Suites(harness.Case):
         self.assert_on_gpu(outcome, routines)
 
     def test_numpy(self) -> None:
-        replaced = ["cholesky", "solve", "inv", "det", "slogdet"]
+        replaced = ["cholesky", "solve", "inv", "det", "slogdet", "qr"]
         lapack = [each + name for each in "dz" for name in ("potrf", "getrf")]
         self.check(
             ["numpy.linalg"], 400, replaced, ["sgemm", "dgemm", "zgemm", "dsyrk", "dgesv", *lapack]
@@ -61,7 +59,7 @@ class Suites(harness.Case):
 
     def test_scipy(self) -> None:
         replaced = ["solve", "solve_positive", "solve_triangular", "inv", "det"]
-        replaced += ["cholesky", "cho_solve", "lu_factor", "lu_solve"]
+        replaced += ["cholesky", "cho_solve", "lu_factor", "lu_solve", "qr"]
         cholesky = ("potrf", "potrs", "potri", "pocon")
         lu = ("getrf", "getrs", "getri", "gecon")
         lapack = [*harness.in_every_precision((*cholesky, *lu, "trtrs")), "dtrtri"]

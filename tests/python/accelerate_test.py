@@ -164,6 +164,8 @@ def usual_calls(dtype):
         yield function, a
     for function in (np.linalg.cholesky, la.cholesky, la.cho_factor):
         yield function, p
+    for function in (np.linalg.qr, la.qr):
+        yield function, a
     yield np.linalg.solve, a, b
     yield np.linalg.solve, a, v
     yield la.solve, a, b
@@ -185,7 +187,8 @@ def test_unusual_calls_go_to_the_original(layout):
     for function, *operands in usual_calls("d"):
         served = compare(function, *operands, layout=UNUSUAL[layout])
         # scipy may make plain arrays of them, or call itself on others, before hyla is asked.
-        assert served == 0 or function.__module__.startswith("scipy"), function
+        if not function.__module__.startswith("scipy"):
+            assert served == (function is np.linalg.qr and layout == "too wide"), function
 
 
 @pytest.mark.parametrize("poison", [np.nan, np.inf])
@@ -233,6 +236,10 @@ def test_options(dtype, layout):
         (la.cholesky, [p], {"lower": flag, "overwrite_a": flag}),
         (la.cho_factor, [p], {"lower": flag, "overwrite_a": flag}),
         (la.lu_factor, [a[:, :4]], {"overwrite_a": flag, "check_finite": flag}),
+        (np.linalg.qr, [a[:, :4]], {"mode": ["reduced", "complete", "r"]}),
+        (np.linalg.qr, [a[:4]], {"mode": ["reduced", "complete", "r"]}),
+        (la.qr, [a[:, :4]], {"mode": ["full", "economic"]}),
+        (la.qr, [a[:4]], {"mode": ["full", "economic", "r"]}),
         (la.inv, [a], {"overwrite_a": flag}),
         (la.solve, [a, b], {"overwrite_b": flag}),
         (la.solve, [a.real, b], {"assume_a": ["gen"]}),
@@ -257,6 +264,7 @@ def test_options_and_structures_that_are_scipys_own():
     assert compare(la.solve, np.tril(positive()), b) == 0
     assert compare(la.solve, np.triu(np.tril(positive(), 1), -1), b) == 0
     assert compare(la.inv, a + a.T) == 0
+    assert compare(la.qr, a, pivoting=True) == 0
     assert compare(la.solve, a, b, overwrite_a=True, layout=USUAL["Fortran"]) == 0
     assert compare(la.det, a, overwrite_a=True) == 0
     assert compare(la.solve_triangular, a, b, trans=7) == 0

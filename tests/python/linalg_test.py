@@ -141,7 +141,8 @@ def test_what_is_not_finite_ends_as_in_the_original(routine, poison, served):
             assert outcome(lambda: problem.run(linalg)) == failure  # noqa: B023
             if not failure:
                 ours, theirs = parts(problem.run(linalg)), parts(problem.original())
-                np.testing.assert_array_equal(np.isfinite(ours), np.isfinite(theirs))
+                for our, their in zip(ours, theirs, strict=True):
+                    np.testing.assert_array_equal(np.isfinite(our), np.isfinite(their))
 
 
 @pytest.mark.parametrize("shape", [(3, 3), (3, 5), (7, 3, 3)])

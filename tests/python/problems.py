@@ -10,7 +10,7 @@ import hyla
 
 SIMULATED = Path(hyla.__file__).parents[2].name == "sim"
 ORDERS = (1, 2, 5, 35) if SIMULATED else (1, 2, 5, 35, 130)
-NUMPY = ("matmul", "cholesky", "solve", "inv", "det", "slogdet")
+NUMPY = ("matmul", "cholesky", "solve", "inv", "det", "slogdet", "qr")
 SCIPY = ("lu_factor", "lu_solve", "cho_solve", "solve_triangular")
 ROUTINES = NUMPY + SCIPY
 
@@ -75,6 +75,10 @@ def draw(routine, random, types="fdFD", n=None, stacks=None):
             return Problem(routine, [a], {"upper": not lower})
         case "solve":
             return Problem(routine, [shuffled, b], {})
+        case "qr":
+            part = pick(random, [a, a[..., : n // 2 + 1], a[..., : n // 2 + 1, :]])
+            mode = pick(random, ["reduced", "complete", "r", "raw"])
+            return Problem(routine, [part.copy()], {"mode": mode})
         case "lu_factor":
             return Problem(routine, [shuffled[..., : pick(random, [n, n // 2 + 1])].copy()], {})
         case "lu_solve":

@@ -72,4 +72,12 @@ def slogdet(original: FunctionType, a: Array) -> tuple[Array, Array]:
     return named(sign, logarithm) if named else (sign, logarithm)
 
 
-REPLACEMENTS: list[Callable[..., Any]] = [cholesky, solve, inv, det, slogdet]
+def qr(original: FunctionType, a: Array, mode: _routines.QrMode) -> object:
+    _require_stack(a)
+    require(a.ndim >= 2 and mode in ("reduced", "complete", "r"))
+    parts = _routines.qr(a, a.dtype, mode=mode, **_AS_NUMPY)
+    named = original.__globals__.get("QRResult")
+    return parts[0] if mode == "r" else named(*parts) if named else parts
+
+
+REPLACEMENTS: list[Callable[..., Any]] = [cholesky, solve, inv, det, slogdet, qr]

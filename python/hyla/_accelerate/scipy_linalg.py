@@ -21,6 +21,7 @@ from hyla._accelerate.rehearsal import Model, rehearsed
 
 _GENERAL = (None, "gen", "general")
 _POSITIVE = ("pos", "positive definite")
+_QR_MODES: dict[str, _routines.QrMode] = {"full": "complete", "economic": "reduced"}
 _TRANS: dict[object, _routines.Trans] = {0: 0, 1: 1, 2: 2, "N": 0, "T": 1, "C": 2}
 
 
@@ -195,6 +196,30 @@ def solve_triangular(
     )
 
 
+@rehearsed
+def qr(
+    model: Model,
+    a: Array,
+    overwrite_a: bool,
+    lwork: object,
+    mode: str,
+    pivoting: bool,
+    check_finite: bool,
+) -> tuple[Array, ...]:
+    # Whether a result lies in A depends on its shape, which a rehearsal does not keep.
+    require(is_plain(a) and a.ndim == 2 and not (pivoting or overwrite_a))
+    require(not isinstance(lwork, int))
+    require(mode in _QR_MODES or (mode == "r" and a.shape[0] <= a.shape[1]))
+    return _routines.qr(
+        a,
+        model.dtype,
+        mode=_QR_MODES.get(mode, "r"),
+        q_order=model.order,
+        r_order="C" if model.answer[-1].flags.c_contiguous else "F",
+        check_finite=check_finite,
+    )
+
+
 REPLACEMENTS: list[Callable[..., Any]] = [
     solve,
     inv,
@@ -205,4 +230,5 @@ REPLACEMENTS: list[Callable[..., Any]] = [
     lu_factor,
     lu_solve,
     solve_triangular,
+    qr,
 ]
