@@ -1,6 +1,8 @@
 #include "cores/fiber.hpp"
 
-#include <boost/context/protected_fixedsize_stack.hpp>
+#include <sys/mman.h>
+
+#include <new>
 
 // Null unless the program runs under ASan.
 extern "C" {
@@ -18,12 +20,16 @@ Fiber::Fiber(void (*entry)()) : entry_(entry) {
   constexpr std::size_t usable_bytes = 256 << 10;
   constexpr std::size_t stagger_bytes = 320;  // or the tops of all stacks share a few cache sets
   static std::size_t made = 0;
-  const context::stack_context stack = context::protected_fixedsize_stack(usable_bytes).allocate();
-  char* const top = static_cast<char*>(stack.sp);
-  const std::size_t skipped = made++ % 64 * stagger_bytes;
-  stack_ = top - stack.size;
-  stack_bytes_ = stack.size;
-  context_ = context::detail::make_fcontext(top - skipped, stack.size - skipped, start);
+  constexpr std::size_t guard_bytes = 4096;
+  stack_bytes_ = guard_bytes + usable_bytes;
+  void* const stack =
+      mmap(nullptr, stack_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (stack == MAP_FAILED || mprotect(stack, guard_bytes, PROT_NONE) != 0) {
+    throw std::bad_alloc();
+  }
+  stack_ = stack;
+  const std::size_t used = stack_bytes_ - made++ % 64 * stagger_bytes;
+  context_ = context::detail::make_fcontext(static_cast<char*>(stack) + used, used, start);
 }
 
 void Fiber::switch_to(Fiber& next) {
