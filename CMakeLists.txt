@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(hyla VERSION 0.1.0 LANGUAGES C CXX
-  DESCRIPTION "Dense BLAS and Cholesky for NVIDIA GPUs")
+  DESCRIPTION "Dense linear algebra for NVIDIA GPUs")
 
 option(HYLA_CUDA "Build the libraries for real GPUs" ON)
 option(HYLA_BRIDGE "Build the drop-in BLAS and LAPACK, and hyla-run" ${PROJECT_IS_TOP_LEVEL})
