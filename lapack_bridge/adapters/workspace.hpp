@@ -55,7 +55,7 @@ class Workspace {
   }
 
   /// Libraries let the size wrap, and round it to the nearest float.
-  [[gnu::cold, gnu::noinline]] void mend_answer() const {
+  void mend_answer() const {
     constexpr R exact_below = Index{1} << std::numeric_limits<R>::digits;
     const R answer = *reinterpret_cast<const R*>(work_);
     if (static_cast<double>(answer) < static_cast<double>(least_)) {

@@ -16,6 +16,7 @@ CALLS = harness.HERE / "library_calls.py"
 # What it calls.
 BLAS = ["dgemm", "zher2k"]
 LAPACK = ["dpotrf", "zpotrf", "dgetrf", "dgetrs", "dgecon", "dgetri", "dgesv", "dsgesv"]
+LAPACK += ["dgeqrf", "dormqr", "dorgqr", "dgels"]
 PRODUCT = "7 10 15 22\n"
 PREAMBLE = f"""
 import ctypes, os, _ctypes

@@ -63,3 +63,23 @@ if hasattr(linked, "dpotrf_"):
     scratch = (work, reals(*6 * [0]))
     linked.dsgesv_(two, single, a, two, pivots, reals(4, 6), two, x, two, *scratch, steps, info)
     print("dsgesv", *x, *pivots, *steps, *info)
+
+    def rounded(values: Any) -> list[float]:
+        return [round(value, 9) + 0 for value in values]
+
+    a, tau, b, size = reals(3, 4, 5, 10), reals(-9, -9), reals(3, 4), integers(12, -1)
+    linked.dgeqrf_(two, two, a, two, tau, work, integers(-1, -1), info)
+    print("dgeqrf's query", work[0], *info)
+
+    linked.dgeqrf_(two, two, a, two, tau, work, size, info)
+    print("dgeqrf", *rounded(a), *rounded(tau), *info)
+
+    linked.dormqr_(b"L", b"T", two, single, two, a, two, tau, b, two, work, size, info, one, one)
+    print("dormqr", *rounded(b), *info)
+
+    linked.dorgqr_(two, two, two, a, two, tau, work, size, info)
+    print("dorgqr", *rounded(a), *info)
+
+    a, b = reals(3, 4), reals(25, -9)
+    linked.dgels_(b"T", two, single, single, a, two, b, two, work, size, info, one)
+    print("dgels", *rounded(a), *rounded(b), *info)

@@ -1,6 +1,6 @@
 """netlib's testers of BLAS, CBLAS, LAPACK and ScaLAPACK, with offload forced, through both doors.
 
-They exit with 0 even when they fail, so their reports are read. On a real GPU they run their own
+They exit with 0 even when they fail, so their reports are read. On a real GPU most run their own
 sizes; the simulated device gets fewer, to stay within seconds.
 """
 
@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 
 import harness
@@ -16,6 +17,13 @@ from harness import HYLA_RUN, LAUNCHER, NETLIB, REFERENCE_LAPACK, Outcome, run
 
 SCALAPACK_TESTER = NETLIB / "scalapack/openmpi-tests/xdllt"
 FAILURE = re.compile(r"FAIL|FATAL|SUSPECT|NOT DETECTED|ABANDONED|\*\*\*|failed to|illegal", re.I)
+
+# Lists that replace those in the input of LAPACK's tester. Its own make too many calls of QR even
+# for a real GPU.
+Sizes = dict[str, str]
+FEW_SIZES = {"M": "3 10", "N": "0 10", "NRHS": "2", "NB": "3"}
+FEW_QR_SIZES = {"M": "2 11", "N": "0 6", "NRHS": "2", "NB": "20"}
+QR_SIZES = {"M": "3 132", "N": "0 40", "NRHS": "15", "NB": "64"}
 
 
 def with_values(text: str, name: str, values: str) -> str:
@@ -88,27 +96,30 @@ class Blas(Tester):
 
 
 class Lapack(Tester):
-    def run_path(self, precision: str, path: str, **settings: str | Path) -> Outcome:
+    def run_paths(
+        self, precision: str, paths: Collection[str], sizes: Sizes, **settings: str | Path
+    ) -> Outcome:
         self.need(NETLIB / "lapack/xlintstd", "liblapack-test")
         text = (NETLIB / f"lapack/{precision}test.in").read_text()
         lines = text.splitlines(keepends=True)
         is_path = re.compile(rf"{precision.upper()}\w\w\b")
-        text = "".join(line for line in lines if not is_path.match(line) or line[1:3] == path)
+        text = "".join(line for line in lines if not is_path.match(line) or line[1:3] in paths)
         # The later types are only for latrs. OpenBLAS 0.3.21 fails them in float by itself.
         text = re.sub(r"^(\wTR) .*", r"\1 10\n1 2 3 4 5 6 7 8 9 10", text, flags=re.MULTILINE)
-        if settings or not harness.has_real_gpu():
-            for name, values in (("M", "3 10"), ("N", "0 10"), ("NRHS", "2"), ("NB", "3")):
-                text = with_values(text, name, values)
+        for name, values in sizes.items():
+            text = with_values(text, name, values)
         program = NETLIB / f"lapack/xlintst{precision}"
         outcome = run_tester(*self.door, program, files={"-": text}, **settings)
         self.assert_passed(outcome, "passed the threshold", 1)
         return outcome
 
     def check_path(self, path: str, testers: int) -> None:
-        """Each routine of hyla's that is named after the path must have run on the GPU."""
-        lapack = harness.taken_over("lapack")
+        """Each routine of hyla's that is named after the path, but QR's, must run on the GPU."""
+        lapack = [
+            name for name in harness.taken_over("lapack") if name[1:] not in ("geqrf", "gels")
+        ]
         for precision in "sdcz":
-            outcome = self.run_path(precision, path)
+            outcome = self.run_paths(precision, [path], {} if harness.has_real_gpu() else FEW_SIZES)
             self.assert_passed(outcome, "passed the threshold", testers)
             self.assert_passed(outcome, "passed the tests of the error exits", testers)
             prefix = precision + path.lower()
@@ -123,6 +134,17 @@ class Lapack(Tester):
     def test_triangles(self) -> None:
         self.check_path("TR", testers=1)
 
+    def test_qr_and_least_squares(self) -> None:
+        """The host's gelsd, gelss and gelsy call these routines too, on parts of their arrays."""
+        sizes = QR_SIZES if harness.has_real_gpu() else FEW_QR_SIZES
+        for precision in "sdcz":
+            outcome = self.run_paths(precision, ["QR", "LS"], sizes)
+            self.assert_passed(outcome, "passed the threshold", 2)
+            self.assert_passed(outcome, "passed the tests of the error exits", 2)
+            kind = "or" if precision in "sd" else "un"
+            routines = "geqrf", f"{kind}gqr", f"{kind}mqr", "gels"
+            self.assert_on_gpu(outcome, [precision + routine for routine in routines])
+
     def test_mixed_precision(self) -> None:
         self.need(NETLIB / "lapack/xlintstds", "liblapack-test")
         for pair in ("ds", "zc"):
@@ -134,8 +156,8 @@ class Lapack(Tester):
             self.assert_on_gpu(outcome, [f"{pair}posv", f"{pair}gesv"])
 
     def test_the_reference_calls_our_routines(self) -> None:
-        for path, routines in (("GE", ["dgetrf", "dgetrs"]), ("QR", ["dgemm", "dtrmm"])):
-            outcome = self.run_path("d", path, HYLA_HOST_LAPACK=REFERENCE_LAPACK)
+        for path, routines in (("GE", ["dgetrf", "dgetrs"]), ("RQ", ["dgemm", "dtrmm"])):
+            outcome = self.run_paths("d", [path], FEW_SIZES, HYLA_HOST_LAPACK=REFERENCE_LAPACK)
             self.assert_on_gpu(outcome, routines)
 
 

@@ -42,8 +42,9 @@ for dtype, n in ((np.float32, 40), (np.float64, 40), (np.complex64, 20), (np.com
     for det in (np.linalg.det, scipy.linalg.det):
         assert abs(det(general / 64) / determinant - 1) < 50 * n * np.finfo(dtype).eps
 
-    q, r = scipy.linalg.qr(a)[:2]
-    expect_product(q, r, a)
+    for qr in (np.linalg.qr, scipy.linalg.qr):
+        q, r = qr(a)[:2]
+        expect_product(q, r, a)
 
     _, info = scipy.linalg.get_lapack_funcs("potrf", (a,))(np.diag([1, -1, 1]).astype(dtype))
     assert info == 2

@@ -20,6 +20,9 @@ class Python(harness.Case):
         self.assert_succeeded(outcome)
         routines = ("gemm", "syrk", "potrf", "potrs", "trtrs", "getrf", "getrs", "getri", "gecon")
         self.assert_on_gpu(outcome, harness.in_every_precision(routines))
+        self.assert_on_gpu(outcome, ["sgeqrf", "sorgqr", "cgeqrf", "cungqr"])
+        for routine in ("dgeqrf", "dorgqr", "zgeqrf", "zungqr"):
+            self.assertEqual(outcome.counts(routine).gpu, 3, routine)  # numpy's two, and scipy's
         # numpy and scipy each multiply once, and factor three times between them. numpy factors in
         # double whatever it is given.
         for single, double in (("s", "d"), ("c", "z")):
@@ -42,7 +45,7 @@ class Debian(Python):
         """Here hyla is loaded outside the global scope, by a relative path that then goes stale."""
         script = (
             "import ctypes, os; ctypes.CDLL('libblas.so.3'); os.chdir('/');"
-            "import numpy as np; np.linalg.qr(np.eye(140, 130) + 1)"
+            "import numpy as np; from scipy.linalg import rq; rq(np.eye(131, 140) + 1, mode='r')"
         )
         settings = {"LD_LIBRARY_PATH": "lib/hyla", "HYLA_OFFLOAD": "always"}
         outcome = run(self.python, "-c", script, stdin="", cwd=harness.PREFIX, **settings)
@@ -81,8 +84,9 @@ class Wheels(Python):
             solved = la.lapack.dposv(gram, a.T)[1], la.solve_triangular(factor, a.T)
             inverse = la.lapack.dpotri(factor)[0]
             general = *la.lu_factor(a), np.linalg.solve(a[:203], a.T), la.inv(a[:203])
+            orthogonal = *la.qr(a), *np.linalg.qr(a), la.lapack.dgels(a, a[:, :3])[1]
             products = a @ a.T.copy(), a[:, :5].T @ a, gram
-            for result in (*products, factor, *solved, inverse, *general):
+            for result in (*products, factor, *solved, inverse, *general, *orthogonal):
                 print(hashlib.sha1(result.tobytes()).hexdigest())"""
         outcome = self.assert_unchanged(self.python, "-c", script, HYLA_OFFLOAD="never")
         self.assertEqual(outcome.counts("dgemm").calls, 2)
