@@ -265,6 +265,7 @@ def test_options_and_structures_that_are_scipys_own():
     assert compare(la.solve, np.triu(np.tril(positive(), 1), -1), b) == 0
     assert compare(la.inv, a + a.T) == 0
     assert compare(la.qr, a, pivoting=True) == 0
+    assert compare(la.qr, a, mode="raw") == 0
     assert compare(la.solve, a, b, overwrite_a=True, layout=USUAL["Fortran"]) == 0
     assert compare(la.det, a, overwrite_a=True) == 0
     assert compare(la.solve_triangular, a, b, trans=7) == 0

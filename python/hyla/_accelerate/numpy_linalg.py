@@ -3,6 +3,8 @@
 NaN and infinity spread in patterns that depend on numpy's LAPACK, so such input is left to it.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any

@@ -57,7 +57,7 @@ def rehearsed(replacement: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _first(answer: object) -> Any:  # noqa: ANN401
-    return answer[0] if type(answer) is tuple else answer
+    return _first(answer[0]) if type(answer) is tuple else answer
 
 
 def _outline(argument: object) -> object:

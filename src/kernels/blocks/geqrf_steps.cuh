@@ -189,7 +189,8 @@ class Steps {
     const bool reflects = !(square < nothing) && (below != 0 || imaginary_part(alpha) != 0);
     const double beta = -copysign(sqrt(square), real_part(alpha));
     const Wide shrink = reflects ? reciprocal(alpha - beta) : Wide{0};
-    const Wide tau = reflects ? (beta - alpha) * (1 / beta) : Wide{0};
+    const Wide tau =
+        reflects ? by_parts(beta - alpha, [=](double part) { return part / beta; }) : Wide{0};
     const Wide along = reflects ? conj(tau) * (head + conj(shrink) * product) : Wide{0};
     const Wide factor = along * shrink;
     if (col() > j) {

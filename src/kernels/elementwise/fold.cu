@@ -16,6 +16,7 @@ __device__ void fold(Index size, R identity, Term term, Join join, R* result) {
   R* const partial = ptx::shared_memory<R>();
   const int thread = static_cast<int>(threadIdx.x);
   R mine = identity;
+#pragma unroll 16  // a tall column waits for memory otherwise
   for (Index i = thread; i < size; i += threads) {
     mine = join(mine, term(i));
   }

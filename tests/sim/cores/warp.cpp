@@ -66,7 +66,6 @@ void for_each_sum(const Lanes& lanes, Visit visit) {
 void multiply_f64(const Lanes& lanes) {
   using Operands = Mma<double, double>;
   constexpr int depth = 8;
-  require_sm80();
   double a[mma_rows][depth];
   double b[depth][mma_cols];
   for_each_fragment<Operands>(lanes, [&](const Operands& mine, int g, int t) {
