@@ -10,9 +10,9 @@ import json
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -26,31 +26,38 @@ SIDES = ("plain", "hyla", "CuPy", "C++")
 LONG_TURNS = 3, 1.0
 SHORT_TURNS = 5, 0.03
 
+#: OpenBLAS's threads wait this power of two of cycles for more work: about 2 ms, not 100.
+SPINNING = 22
+
 Reply = dict[str, Any]
 
 
 class Worker:
-    """A process that is stopped between its turns, or its BLAS's threads would spin in others'."""
+    """A process whose BLAS's threads soon go to sleep, or they would spin in the others' turns."""
 
     def __init__(self, side: str, largest: int, launcher: Iterable[str] = ()) -> None:
         command = [*launcher, sys.executable, str(HERE / "python_worker.py"), side, str(largest)]
+        environment = os.environ | {"OPENBLAS_THREAD_TIMEOUT": str(SPINNING)}
         self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1
+            command,
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            bufsize=1,
         )
 
     def send(self, *request: str) -> None:
-        self._process.send_signal(signal.SIGCONT)
         with contextlib.suppress(BrokenPipeError):
             print(json.dumps(request), file=self._process.stdin)
 
     def receive(self) -> Reply:
         assert self._process.stdout
         line = self._process.stdout.readline()
-        self._process.send_signal(signal.SIGSTOP)
+        time.sleep(2**SPINNING / 1e9)
         return json.loads(line) if line else {"failure": "its process has ended"}
 
     def close(self) -> None:
-        self._process.send_signal(signal.SIGCONT)
         self._process.communicate()
 
 

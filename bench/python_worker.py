@@ -83,7 +83,6 @@ class Plain:
         return {"seconds": seconds, "replaced": calls_served() > served}
 
     def check(self) -> dict[str, float]:
-        """Only after the samples, since a probe leaves the BLAS's threads spinning."""
         errors = []
         while self.results:
             got, wanted = self.row.probe(self.on_host(self.results.pop()), *self.operands)

@@ -75,9 +75,9 @@ def cholesky(
     n = a.shape[-1]
     with _begin("cholesky", Work(n**3 / 3, n * n, n), dtype, a, widen=widen) as s:
         factor = s.own(a, order, check_finite)
+        _potrf(s, lower, factor)
         if clean:
             s.context.keep_triangle(lower, factor)
-        _potrf(s, lower, factor)
         return s.result(factor, dtype.char, order)
 
 

@@ -48,6 +48,14 @@ void copy_on_device(runtime::Queue& queue, Matrix<const T> from, Matrix<T> to) {
 template <typename T, Memory From>
 void copy_across(Client& client, runtime::Queue& queue, Matrix<const T> from, Matrix<T> to) {
   const auto cross = From == Memory::host ? offload::upload<T> : offload::download<T>;
+  // A few numbers arrive in less time than staging takes to start.
+  constexpr std::size_t few_bytes = 64 << 10;
+  if (same_layout(from, to) && to.cols == 1 && to.rows * sizeof(T) <= few_bytes &&
+      from.row_step == to.row_step) {
+    runtime::copy_bytes(queue.stream(), from.data, to.data, to.rows * sizeof(T));
+    queue.stream().synchronize();
+    return;
+  }
   if (same_layout(from, to)) {
     cross(client, from, to);
     return;

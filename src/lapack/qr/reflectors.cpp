@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "blas/gemm_plan.hpp"
 #include "blas/level3.hpp"
 #include "kernels/elementwise/elementwise.hpp"
 
@@ -9,6 +10,24 @@ namespace hyla::lapack {
 namespace {
 
 using runtime::Queue;
+
+/// W = Vᴴ C. The error of these long sums is most of QR's, and grows with the terms that are added
+/// one after another. So the rows go in a few parts, where gemm would not cut them up itself.
+template <typename T>
+void project(Queue& queue, In<T> v, In<T> c, Matrix<T> w) {
+  constexpr Index longest_sum = 2048 / components<T>;
+  constexpr Index most_parts = 16;
+  const auto plan = blas::plan_gemm(
+      queue.device, queue.math, kernels::product<T>(1, v.h(), c, 0, w), blas::Workspace::allowed);
+  const Index terms = plan.variant->splits() ? 1 : plan.whole > 0 ? v.rows : v.rows / plan.slices;
+  const Index part =
+      kernels::slice_depth(v.rows, std::min(ceil_div(terms, longest_sum), most_parts));
+  for (Index first = 0; first < v.rows; first += part) {
+    const Index rows = std::min(part, v.rows - first);
+    blas::gemm(queue, T{1}, v.row_range(first, rows).h(), c.row_range(first, rows), T(first > 0),
+               w);
+  }
+}
 
 /// Turns the Vᴴ C of `products` = [Vᴴ V  Vᴴ C] into T Vᴴ C, or Tᴴ Vᴴ C, and returns it.
 template <typename T>
@@ -40,7 +59,7 @@ Index block_width(Index rows, Index reflectors, Index cols) {
 template <typename T>
 Matrix<T> coefficients(Queue& queue, In<T> both, VectorIn<T> tau, Matrix<T> room) {
   const Matrix<T> products = room.block(0, 0, tau.size, both.cols);
-  blas::gemm(queue, T{1}, both.col_range(0, tau.size).h(), both, T{0}, products);
+  project(queue, both.col_range(0, tau.size), both, products);
   return solve(queue, true, tau, false, products);
 }
 
@@ -64,8 +83,8 @@ void StoredReflectors<T>::load(Index first) {
 template <typename T>
 void StoredReflectors<T>::apply(bool adjoint, Matrix<T> c) const {
   const Matrix<T> products = room_.matrix.block(0, 0, v_.cols, v_.cols + c.cols);
-  blas::gemm(queue_, T{1}, v_.h(), v_, T{0}, products.col_range(0, v_.cols));
-  blas::gemm(queue_, T{1}, v_.h(), c, T{0}, products.from(0, v_.cols));
+  project(queue_, v_, v_, products.col_range(0, v_.cols));
+  project(queue_, v_, c, products.from(0, v_.cols));
   blas::gemm(queue_, T{-1}, v_, solve(queue_, adjoint, tau_, qr_.conjugated, products), T{1}, c);
 }
 
