@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import copy
+import inspect
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -196,19 +198,24 @@ def solve_triangular(
     )
 
 
-@rehearsed
 def qr(
-    model: Model,
+    original: FunctionType,
     a: Array,
     overwrite_a: bool,
     lwork: object,
     mode: str,
     pivoting: bool,
     check_finite: bool,
-) -> tuple[Array, ...]:
+) -> object:
     # Whether a result lies in A depends on its shape, which a rehearsal does not keep.
-    require(is_plain(a) and a.ndim == 2 and not (pivoting or overwrite_a))
-    require(not isinstance(lwork, int))
+    require(overwrite_a is False and pivoting is False)
+    require(lwork is inspect.signature(original).parameters["lwork"].default)
+    return _qr(original, a=a, mode=mode, check_finite=check_finite)
+
+
+@rehearsed
+def _qr(model: Model, a: Array, mode: str, check_finite: bool) -> tuple[Array, ...]:
+    require(is_plain(a) and a.ndim == 2)
     require(mode in _QR_MODES or (mode == "r" and a.shape[0] <= a.shape[1]))
     return _routines.qr(
         a,
