@@ -152,8 +152,11 @@ class Session(ABC):
         side = math.isqrt(view.size)
         norm = self.context.norm(view.reshaped(side, side))
         if rest := view.size - side * side:
-            norm = norm * 0 + self.context.norm(view.reshaped(rest, 1, side * side))
-        if not math.isfinite(norm):
+            norm += self.context.norm(view.reshaped(rest, 1, side * side))
+        if math.isnan(norm):
+            raise NotFinite
+        # Finite entries can have an infinite sum.
+        if math.isinf(norm) and not np.isfinite(self._download(view, (view.size,))).all():
             raise NotFinite
 
     def _copy(

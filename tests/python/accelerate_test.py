@@ -286,6 +286,7 @@ def test_stacks(layout):
         assert compare(function, *operands, layout=USUAL[layout]) == 1, function
     compare(np.linalg.solve, general(2, 1), noise(3, N, 2), layout=USUAL[layout])
     compare(np.linalg.inv, general(2, 3), layout=USUAL[layout])
+    assert compare(np.linalg.qr, general(3), layout=USUAL[layout]) == (layout != "Fortran")
     compare(la.cholesky, positive(2), layout=USUAL[layout])
     assert compare(np.linalg.solve, general(2), noise(3, N, 2), layout=USUAL[layout]) == 0
 
@@ -336,6 +337,18 @@ def test_an_unknown_signature_is_not_replaced():
     splicing.splice(package, numpy_linalg.REPLACEMENTS)
     assert list(splicing._spliced) == [package.cholesky]
     splicing.restore()
+
+
+def test_a_function_that_the_program_has_put_in_place_is_left_alone(monkeypatch):
+    def inv(a):
+        return a
+
+    monkeypatch.setattr(np.linalg, "det", np.linalg.slogdet)
+    monkeypatch.setattr(np.linalg, "inv", inv)
+    monkeypatch.setattr(np.linalg, "solve", lambda a, b: a @ b)
+    assert compare(np.linalg.inv, general()) == 0
+    assert compare(np.linalg.solve, general(), noise(N)) == 0
+    assert compare(np.linalg.det, general()) == 1
 
 
 def test_an_interrupt_reaches_the_caller_and_spares_the_input(monkeypatch):

@@ -129,6 +129,15 @@ def test_errors(library):
         linalg.lu_factor(singular)
 
 
+def test_the_largest_numbers_count_as_finite(library):
+    identity, huge = library.send(np.eye(4)), np.full(4, np.finfo("d").max)
+    solution = linalg.solve_triangular(identity, library.send(huge))
+    np.testing.assert_array_equal(library.get(solution), huge)
+    huge[2] = np.inf
+    with pytest.raises(ValueError, match="infs or NaNs"):
+        linalg.solve_triangular(identity, library.send(huge))
+
+
 def test_gpu_arrays_are_served_whatever_the_offload_setting(library, served):
     _policy.set_offload("never")
     assert library.get(linalg.det(library.send(np.eye(2)))) == 1

@@ -77,6 +77,8 @@ def slogdet(original: FunctionType, a: Array) -> tuple[Array, Array]:
 def qr(original: FunctionType, a: Array, mode: _routines.QrMode) -> object:
     _require_stack(a)
     require(a.ndim >= 2 and mode in ("reduced", "complete", "r"))
+    # numpy's R keeps the place that the stack's axis has among A's.
+    require(a.ndim == 2 or a.strides[0] >= max(map(abs, a.strides)))
     parts = _routines.qr(a, a.dtype, mode=mode, **_AS_NUMPY)
     named = original.__globals__.get("QRResult")
     return parts[0] if mode == "r" else named(*parts) if named else parts

@@ -58,7 +58,7 @@ class _Gate:
 def splice(package: ModuleType, replacements: Iterable[Replacement]) -> None:
     """Each replacement goes into its namesake in `package`, if it knows all its parameters."""
     for replacement in replacements:
-        function = _innermost(getattr(package, replacement.__name__, None))
+        function = _own_function(package, replacement.__name__)
         if function and function not in _spliced and _fits(replacement, function):
             _splice_into(function, replacement)
 
@@ -69,6 +69,15 @@ def restore() -> None:
         function, code = _spliced.popitem()
         function.__code__ = code
         del function.__dict__["__wrapped__"]
+
+
+def _own_function(package: ModuleType, name: str) -> FunctionType | None:
+    """None if the program has put another function in its place, which may do anything."""
+    function = _innermost(getattr(package, name, None))
+    if function is None or function.__name__ != name:
+        return None
+    home = function.__globals__.get("__name__")
+    return function if f"{home}.".startswith(f"{package.__name__}.") else None
 
 
 def _innermost(function: Any) -> FunctionType | None:  # noqa: ANN401
