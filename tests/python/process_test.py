@@ -26,9 +26,9 @@ def solves(n=20):
 
 @pytest.fixture
 def run(tmp_path):
-    def run(program, **variables):
+    def run(program, prelude=PRELUDE, **variables):
         script = tmp_path / "program.py"
-        script.write_text(PRELUDE + textwrap.dedent(program))
+        script.write_text(prelude + textwrap.dedent(program))
         environment = os.environ | {"HYLA_OFFLOAD": "always"} | variables
         done = subprocess.run(
             [sys.executable, script], env=environment, capture_output=True, text=True, timeout=120
@@ -50,6 +50,19 @@ def test_without_a_gpu_numpy_does_the_work(run):
         run("print(solves(), solves())", CUDA_VISIBLE_DEVICES="-1", HYLA_SIM_GPUS="0").stdout
         == "0 0\n"
     )
+
+
+def test_acceleration_may_be_undone_before_numpy_is_imported(run):
+    program = """
+        import sys, hyla
+        hyla.accelerate()
+        hyla.accelerate(False)
+        print("numpy" in sys.modules)
+        import numpy as np
+        from hyla import _policy
+        print(np.linalg.det(np.eye(2)), _policy.served.total())
+    """
+    assert run(program, prelude="").stdout == "False\n1.0 0\n"
 
 
 def test_the_log_shows_the_calls(run):

@@ -37,7 +37,7 @@ def accelerate(enabled: bool = True) -> None:
             if sys.modules.get(package):
                 _splice(package)
     elif not enabled and _watcher in sys.meta_path:
-        from hyla._accelerate import splicing
-
         sys.meta_path.remove(_watcher)
-        splicing.restore()
+        # If it has not been imported, nothing is spliced, and it would bring numpy with it.
+        if splicing := sys.modules.get("hyla._accelerate.splicing"):
+            splicing.restore()
