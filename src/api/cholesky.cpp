@@ -158,11 +158,13 @@ HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE, Memory::device)
   template void detail::queue_potrf(Context&, Uplo, DeviceView<T>, int*);
 HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE_QUEUED)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define HYLA_INSTANTIATE_MIXED(T)                                                            \
   template MixedResult posv_mixed(Context&, Uplo, HostView<api::Public<T>>,                  \
                                   HostView<const api::Public<T>>, HostView<api::Public<T>>); \
   template MixedResult posv_mixed(Context&, Uplo, DeviceView<api::Public<T>>,                \
                                   DeviceView<const api::Public<T>>, DeviceView<api::Public<T>>);
+// NOLINTEND(bugprone-macro-parentheses)
 HYLA_FOR_EACH_WIDE(HYLA_INSTANTIATE_MIXED)
 
 }  // namespace hyla

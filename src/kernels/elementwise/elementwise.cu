@@ -164,9 +164,11 @@ void copy(runtime::Queue& queue, Matrix<const From> from, Matrix<To> to, Fill fi
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 template void copy(runtime::Queue&, Matrix<const int>, Matrix<int>, Fill);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define HYLA_INSTANTIATE_CONVERSIONS(T)                                          \
   template void copy(runtime::Queue&, Matrix<const Single<T>>, Matrix<T>, Fill); \
   template void copy(runtime::Queue&, Matrix<const T>, Matrix<Single<T>>, Fill);
+// NOLINTEND(bugprone-macro-parentheses)
 HYLA_FOR_EACH_WIDE(HYLA_INSTANTIATE_CONVERSIONS)
 
 }  // namespace hyla::kernels

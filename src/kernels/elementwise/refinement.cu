@@ -99,9 +99,11 @@ void add_correction(runtime::Queue& queue, In<Single<T>> correction, Matrix<T> x
   runtime::launch<add_correction_kernel<T>>(queue, thread_for_each(x.rows * x.cols), correction, x);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define HYLA_INSTANTIATE(T)                                                                 \
   template void narrow(runtime::Queue&, Fill, Matrix<const T>, Matrix<Single<T>>, double*); \
   template void add_correction(runtime::Queue&, In<Single<T>>, Matrix<T>);
+// NOLINTEND(bugprone-macro-parentheses)
 HYLA_FOR_EACH_WIDE(HYLA_INSTANTIATE)
 
 }  // namespace hyla::kernels

@@ -88,9 +88,11 @@ struct GemmVariant {
 /// are never freed, since atexit handlers may need them.
 template <typename T>
 std::span<const GemmVariant<T>> gemm_variants();
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define HYLA_DECLARE(T) \
   template <>           \
   std::span<const GemmVariant<T>> gemm_variants();
+// NOLINTEND(bugprone-macro-parentheses)
 HYLA_FOR_EACH_PRECISION(HYLA_DECLARE)
 #undef HYLA_DECLARE
 

@@ -158,12 +158,11 @@ __global__ void __launch_bounds__(Config::threads, Config::blocks)
                                               Config::threads);
   }
   typename Config::Warp::Accumulator sum;
-  if constexpr (sizeof(T) == 16) {  // every access is wide
+  constexpr bool always_wide = sizeof(T) == 16;
+  if (always_wide || has_wide_operands<typename Config::template LeftLoader<L, true>,
+                                       typename Config::template RightLoader<R, true>>(p, job)) {
     main_loop<Config, L, R, true>(sum, p, job, warp);
-  } else if (has_wide_operands<typename Config::template LeftLoader<L, true>,
-                               typename Config::template RightLoader<R, true>>(p, job)) {
-    main_loop<Config, L, R, true>(sum, p, job, warp);
-  } else {
+  } else if constexpr (!always_wide) {
     main_loop<Config, L, R, false>(sum, p, job, warp);
   }
   auto&& entries = Config::Warp::entries(sum, p);
