@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 Array = Any
 DType = np.dtype[Any]
 Trans = Literal[0, 1, 2]  # A, its transpose, its conjugate transpose
+#: scipy's spellings of those.
+TRANS: dict[object, Trans] = {0: 0, 1: 1, 2: 2, "N": 0, "T": 1, "C": 2}
 QrMode = Literal["reduced", "complete", "r", "raw"]
 
 

@@ -37,8 +37,6 @@ __all__ = [
 # numpy lets NaN through in patterns that depend on its LAPACK, so such host data is left to it.
 # That is why `check_finite` below is `on_host`.
 
-_TRANS: dict[object, _routines.Trans] = {0: 0, 1: 1, 2: 2, "N": 0, "T": 1, "C": 2}
-
 
 def matmul(x1: Array, x2: Array, /) -> Array:
     """The product `x1 @ x2`. Integers and half precision are left to the arrays' own library."""
@@ -216,9 +214,9 @@ def _require_system(a: Array, b: Array) -> None:
 
 
 def _trans(trans: object) -> _routines.Trans:
-    if trans not in _TRANS:
+    if trans not in _routines.TRANS:
         raise ValueError(f"trans is {trans!r}, but must be 0, 1 or 2")
-    return _TRANS[trans]
+    return _routines.TRANS[trans]
 
 
 @functools.cache

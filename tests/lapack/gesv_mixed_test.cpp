@@ -1,5 +1,6 @@
 // General solves that factor in float and refine in double.
 #include "lapack/lu_fixture.hpp"
+#include "lapack/mixed_fall_backs.hpp"
 
 namespace hyla::test {
 namespace {
@@ -81,12 +82,8 @@ TEST_P(GesvMixed, SaysWhyItFallsBackToDouble) {
   wide_typed([&]<typename T>(T) {
     const auto a = with_clear_pivots<T>(random, 20, 20);
     const auto b = random.matrix<T>(20, 2);
-    EXPECT_EQ(iterations(a.times(1e60), b), -2);
-    EXPECT_EQ(iterations(a, b.times(1e60)), -2);
-    EXPECT_EQ(iterations(a.times(1e-60), b), -3);
-    EXPECT_EQ(iterations(Dense<T>::of({{1, 1}, {1, 1 + 1e-10}}), Dense<T>::of({{1}, {2}})), -3);
-    EXPECT_EQ(iterations(a, b.times(1e-60)), -31);
-    EXPECT_LT(iterations(conditioned<T>(random, 20, 1e12), b), 0);
+    expect_reasons_for_falling_back(random, a, b,
+                                    [&](const auto&... system) { return iterations(system...); });
     EXPECT_LT(iterations(a.times(1e-30), b.times(1e30)), 0) << "X is beyond float's range";
   });
 }

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "kernels/elementwise/refinement.hpp"
+#include "lapack/mixed_fall_backs.hpp"
 #include "runtime/gpu.hpp"
 #include "support/support.hpp"
 
@@ -90,12 +91,8 @@ TEST_P(PosvMixed, SaysWhyItFallsBackToDouble) {
   wide_typed([&]<typename T>(T) {
     const auto a = random.positive_definite<T>(20);
     const auto b = random.matrix<T>(20, 2);
-    EXPECT_EQ(iterations(a.times(1e60), b), -2);
-    EXPECT_EQ(iterations(a, b.times(1e60)), -2);
-    EXPECT_EQ(iterations(a.times(1e-60), b), -3);
-    EXPECT_EQ(iterations(Dense<T>::of({{1, 1}, {1, 1 + 1e-10}}), Dense<T>::of({{1}, {2}})), -3);
-    EXPECT_EQ(iterations(a, b.times(1e-60)), -31);
-    EXPECT_LT(iterations(conditioned<T>(random, 20, 1e12), b), 0);
+    expect_reasons_for_falling_back(random, a, b,
+                                    [&](const auto&... system) { return iterations(system...); });
   });
 }
 

@@ -24,7 +24,6 @@ from hyla._accelerate.rehearsal import Model, rehearsed
 _GENERAL = (None, "gen", "general")
 _POSITIVE = ("pos", "positive definite")
 _QR_MODES: dict[str, _routines.QrMode] = {"full": "complete", "economic": "reduced"}
-_TRANS: dict[object, _routines.Trans] = {0: 0, 1: 1, 2: 2, "N": 0, "T": 1, "C": 2}
 
 
 def _require_system(a: Array, b: Array) -> None:
@@ -161,13 +160,13 @@ def lu_solve(
 ) -> Array:
     lu, pivots = lu_and_piv
     _require_system(lu, b)
-    require(trans in _TRANS and is_plain(pivots, "il") and pivots.shape == lu.shape[:1])
+    require(trans in _routines.TRANS and is_plain(pivots, "il") and pivots.shape == lu.shape[:1])
     return _routines.lu_solve(
         lu,
         pivots,
         b,
         model.dtype,
-        trans=_TRANS[trans],
+        trans=_routines.TRANS[trans],
         order=model.order,
         check_finite=check_finite,
     )
@@ -185,13 +184,13 @@ def solve_triangular(
     check_finite: bool,
 ) -> Array:
     _require_system(a, b)
-    require(trans in _TRANS)
+    require(trans in _routines.TRANS)
     return _routines.solve_triangular(
         a,
         b,
         model.dtype,
         lower=bool(lower),
-        trans=_TRANS[trans],
+        trans=_routines.TRANS[trans],
         unit_diagonal=bool(unit_diagonal),
         order=model.order,
         check_finite=check_finite,

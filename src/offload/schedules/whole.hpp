@@ -1,5 +1,5 @@
-// The schedule for a routine that cannot be streamed: upload, compute, land every output in private
-// memory, and commit them together.
+// The schedule for a routine that cannot be streamed: upload, compute, and commit all the outputs
+// together. Each lands in private memory first, or else replaces what has been saved there.
 //
 // A commit that fails leaves the caller's memory as it was, so after any failure the CPU starts
 // afresh, and the routine needs no way of finishing a part of its result.
