@@ -6,9 +6,9 @@ hyla_layer(runtime DEVICE USES ptx)
 hyla_layer(calls USES runtime)
 hyla_layer(host USES runtime calls)
 hyla_layer(kernels DEVICE USES runtime ptx
-  FLOORS common elementwise "blocks|gemm|small|vector")
+  FLOORS common elementwise "blocks|eigen|gemm|small|vector")
 hyla_layer(blas USES runtime kernels)
-hyla_layer(lapack USES runtime kernels blas host FLOORS common "cholesky|lu|qr")
+hyla_layer(lapack USES runtime kernels blas host FLOORS common "cholesky|lu|qr" eigen svd)
 hyla_layer(offload USES runtime calls kernels blas host lapack
   FLOORS transport "policy|schedules" routines)
 hyla_layer(api USES runtime calls kernels blas host lapack offload)

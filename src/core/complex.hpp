@@ -4,6 +4,7 @@
 #include <hyla/types.hpp>
 
 #include <cmath>
+#include <limits>
 #include <type_traits>
 
 #ifdef __CUDACC__
@@ -123,6 +124,17 @@ HYLA_ANYWHERE constexpr T conj_if(bool wanted, T z) {
 template <typename T>
 HYLA_ANYWHERE constexpr T conj(T z) {
   return conj_if(true, z);
+}
+
+/// NaN in every part.
+template <typename T>
+HYLA_ANYWHERE constexpr T not_a_number() {
+  constexpr Real<T> nan = std::numeric_limits<Real<T>>::quiet_NaN();
+  if constexpr (ComplexNumber<T>) {
+    return {nan, nan};
+  } else {
+    return nan;
+  }
 }
 
 /// |z|

@@ -74,6 +74,18 @@ __global__ void scale_rows_kernel(Matrix<const T> factors, Matrix<T> c) {
 }
 
 template <typename T>
+__global__ void add_kernel(Real<T> alpha, Matrix<const T> a, Real<T> beta, Matrix<T> c) {
+  change_entries(c, Fill::full, [&](T& entry, Index row, Index col) {
+    entry = alpha * a.value(row, col) + beta * entry;
+  });
+}
+
+template <typename T>
+__global__ void shift_kernel(Real<T> shift, Matrix<T> c) {
+  change_entries(c, Fill::full, [&](T& entry, Index, Index) { entry += shift; });
+}
+
+template <typename T>
 __global__ void identity_kernel(Matrix<T> c, Fill fill) {
   change_entries(c, fill, [](T& entry, Index row, Index col) { entry = row == col ? T{1} : T{0}; });
 }
@@ -129,6 +141,20 @@ void scale_rows(runtime::Queue& queue, In<T> factors, Matrix<T> c) {
 }
 
 template <typename T>
+void add(runtime::Queue& queue, Real<T> alpha, In<T> a, Real<T> beta, Matrix<T> c) {
+  if (!c.empty()) {
+    runtime::launch<add_kernel<T>>(queue, cover(c, 0), alpha, a, beta, c);
+  }
+}
+
+template <typename T>
+void shift_diagonal(runtime::Queue& queue, Real<T> shift, Matrix<T> c) {
+  if (const Matrix<T> diagonal = as_column(c.diagonal()); !diagonal.empty()) {
+    runtime::launch<shift_kernel<T>>(queue, cover(diagonal, 0), shift, diagonal);
+  }
+}
+
+template <typename T>
 void set_identity(runtime::Queue& queue, Matrix<T> c, Fill fill) {
   if (!c.empty()) {
     runtime::launch<identity_kernel<T>>(queue, cover(c, 0), c, fill);
@@ -155,16 +181,22 @@ void copy(runtime::Queue& queue, Matrix<const From> from, Matrix<To> to, Fill fi
   }
 }
 
-#define HYLA_INSTANTIATE(T)                                     \
-  template void scale(runtime::Queue&, T, Matrix<T>, Fill);     \
-  template void scale_rows(runtime::Queue&, In<T>, Matrix<T>);  \
-  template void set_identity(runtime::Queue&, Matrix<T>, Fill); \
-  template void make_diagonal_real(runtime::Queue&, Matrix<T>); \
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+#define HYLA_INSTANTIATE(T)                                               \
+  template void scale(runtime::Queue&, T, Matrix<T>, Fill);               \
+  template void scale_rows(runtime::Queue&, In<T>, Matrix<T>);            \
+  template void add(runtime::Queue&, Real<T>, In<T>, Real<T>, Matrix<T>); \
+  template void shift_diagonal(runtime::Queue&, Real<T>, Matrix<T>);      \
+  template void set_identity(runtime::Queue&, Matrix<T>, Fill);           \
+  template void make_diagonal_real(runtime::Queue&, Matrix<T>);           \
   template void copy(runtime::Queue&, Matrix<const T>, Matrix<T>, Fill);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 template void copy(runtime::Queue&, Matrix<const int>, Matrix<int>, Fill);
 
-// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+#define HYLA_INSTANTIATE_FROM_REAL(T) \
+  template void copy(runtime::Queue&, Matrix<const Real<T>>, Matrix<T>, Fill);
+HYLA_FOR_EACH_COMPLEX(HYLA_INSTANTIATE_FROM_REAL)
+
 #define HYLA_INSTANTIATE_CONVERSIONS(T)                                          \
   template void copy(runtime::Queue&, Matrix<const Single<T>>, Matrix<T>, Fill); \
   template void copy(runtime::Queue&, Matrix<const T>, Matrix<Single<T>>, Fill);

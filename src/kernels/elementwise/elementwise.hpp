@@ -14,6 +14,14 @@ void scale(runtime::Queue& queue, T beta, Matrix<T> c, Fill fill = Fill::full);
 template <typename T>
 void scale_rows(runtime::Queue& queue, In<T> factors, Matrix<T> c);
 
+/// C = alpha A + beta C, for single matrices, which is quickest if the two have one layout.
+template <typename T>
+void add(runtime::Queue& queue, Real<T> alpha, In<T> a, Real<T> beta, Matrix<T> c);
+
+/// C += shift I
+template <typename T>
+void shift_diagonal(runtime::Queue& queue, Real<T> shift, Matrix<T> c);
+
 /// Makes the `fill` part of each member that of the identity.
 template <typename T>
 void set_identity(runtime::Queue& queue, Matrix<T> c, Fill fill = Fill::full);
@@ -22,9 +30,16 @@ void set_identity(runtime::Queue& queue, Matrix<T> c, Fill fill = Fill::full);
 template <typename T>
 void make_diagonal_real(runtime::Queue& queue, Matrix<T> c);
 
-/// Copies the `fill` part between any two layouts, converting between single and double. Either
-/// side may be pinned host memory.
+/// Copies the `fill` part between any two layouts, converting between single and double, or from
+/// real to complex. Either side may be pinned host memory.
 template <typename From, typename To>
 void copy(runtime::Queue& queue, Matrix<const From> from, Matrix<To> to, Fill fill = Fill::full);
+
+/// Fills in what lies above the diagonal of a Hermitian matrix.
+template <typename T>
+void mirror_lower(runtime::Queue& queue, Matrix<T> c) {
+  copy(queue, c.h(), c, Fill::upper);
+  make_diagonal_real(queue, c);
+}
 
 }  // namespace hyla::kernels

@@ -2,7 +2,6 @@
 // No operand is empty, and the steps of an operand with a single row or column are arbitrary.
 #pragma once
 
-#include <limits>
 #include <type_traits>
 
 #include "core/matrix.hpp"
@@ -55,19 +54,16 @@ void getrf(runtime::Queue& queue, Matrix<T> a, int* pivots, int* info);
 
 constexpr int largest_inverse = 32;
 
-/// What fills the inverse of a singular matrix: NaN in every part.
-template <typename T>
-HYLA_ANYWHERE constexpr T no_inverse() {
-  constexpr Real<T> nan = std::numeric_limits<Real<T>>::quiet_NaN();
-  if constexpr (ComplexNumber<T>) {
-    return {nan, nan};
-  } else {
-    return nan;
-  }
-}
-
-/// Writes each inverse, which may replace A, and the info of A's factorization.
+/// Writes each inverse, which may replace A, and the info of A's factorization. That of a singular
+/// matrix is NaN.
 template <typename T>
 void inverse(runtime::Queue& queue, In<T> a, Matrix<T> out, int* info);
+
+constexpr int largest_eigenproblem = 32;
+
+/// The ascending eigenvalues of Hermitian matrices, from their lower triangles, and the vectors
+/// unless Z is empty. Z may replace A. A member that fails gets info 1, and NaN for results.
+template <typename T>
+void heev(runtime::Queue& queue, In<T> a, Vector<Real<T>> w, Matrix<T> z, int* info);
 
 }  // namespace hyla::kernels::small

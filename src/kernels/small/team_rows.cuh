@@ -95,7 +95,7 @@ class TeamRows {
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
       if (places_[r] != absent) {
-        const T scale = info == 0 ? reciprocal(diagonal[r]) : no_inverse<T>();
+        const T scale = info == 0 ? reciprocal(diagonal[r]) : not_a_number<T>();
 #pragma unroll
         for (int slot = 0; slot < Width; ++slot) {
           const int col = origins[max(slot - (Width - order), 0)];  // unused slots as in `factor`

@@ -6,9 +6,8 @@
 #include <vector>
 
 #include "kernels/elementwise/elementwise.hpp"
-#include "kernels/elementwise/fold.hpp"
 #include "kernels/elementwise/refinement.hpp"
-#include "lapack/common/read_back.hpp"
+#include "lapack/common/magnitude.hpp"
 #include "lapack/common/temporary.hpp"
 #include "runtime/error.hpp"
 
@@ -22,18 +21,11 @@ constexpr int no_convergence = -most_steps - 1;
 constexpr double unit_roundoff = std::numeric_limits<double>::epsilon() / 2;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// ‖column‖∞ for each column. Blocks.
-template <typename T>
-std::vector<double> column_norms(Queue& queue, Matrix<const T> a) {
-  return read_back<double>(queue, a.cols,
-                           [&](double* norms) { kernels::column_maxima(queue, a, norms); });
-}
-
 /// The worst column's ‖r‖∞ / ‖x‖∞, or NaN if some residual is beyond float's range.
 template <typename T>
 double relative_residual(Queue& queue, In<T> r, In<T> x) {
-  const std::vector<double> r_norms = column_norms(queue, r);
-  const std::vector<double> x_norms = column_norms(queue, x);
+  const std::vector<double> r_norms = largest_entries(queue, r);
+  const std::vector<double> x_norms = largest_entries(queue, x);
   double worst = 0;
   for (std::size_t j = 0; j < r_norms.size(); ++j) {
     if (std::isnan(r_norms[j]) || r_norms[j] > std::numeric_limits<float>::max()) {
@@ -81,7 +73,7 @@ template <typename T>
 double narrow_and_measure(Queue& queue, Fill fill, Matrix<const T> a, Matrix<Single<T>> narrow) {
   const Temporary<double> row_sums(queue, a.rows, 1);
   kernels::narrow(queue, fill, a, narrow, row_sums.matrix.data);
-  return column_norms<double>(queue, row_sums.matrix).front();
+  return largest_entries<double>(queue, row_sums.matrix).front();
 }
 
 // LAPACK stops once ‖r‖ <= √n ε ‖A‖ ‖x‖, which can be a thousand times what a double solve

@@ -81,7 +81,7 @@ void inverse(Queue& queue, In<T> a, Matrix<T> out, int* device_info) {
     getrf(queue, lu.members(), pivots.members().data, device_info);
     kernels::set_identity(queue, out);
     getrs(queue, Op::none, lu.members(), pivots.members().data, out);
-    small::fill_failed(queue, device_info, small::no_inverse<T>(), out);
+    small::fill_failed(queue, device_info, not_a_number<T>(), out);
   }
 }
 

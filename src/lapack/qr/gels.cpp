@@ -2,14 +2,10 @@
 // lies in A just as LAPACK's LQ factorization does.
 #include "lapack/qr/gels.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
-
 #include "blas/level3.hpp"
+#include "core/gain.hpp"
 #include "kernels/elementwise/elementwise.hpp"
-#include "kernels/elementwise/fold.hpp"
-#include "lapack/common/read_back.hpp"
+#include "lapack/common/magnitude.hpp"
 #include "lapack/common/temporary.hpp"
 #include "lapack/common/trtri.hpp"
 #include "lapack/qr/apply_q.hpp"
@@ -19,28 +15,6 @@ namespace hyla::lapack {
 namespace {
 
 using runtime::Queue;
-
-/// NaN if any entry is. Blocks.
-template <typename T>
-double largest_entry(Queue& queue, Matrix<const T> a) {
-  const auto measure = [&](double* maxima) { kernels::column_maxima(queue, a, maxima); };
-  double largest = 0;
-  for (const double size : read_back<double>(queue, a.cols, measure)) {
-    largest = size > largest || std::isnan(size) ? size : largest;
-  }
-  return largest;
-}
-
-/// A power of two that takes a matrix away from overflow and underflow, and 1 if it is near
-/// neither.
-template <typename R>
-R gain_for(double largest) {
-  using Limits = std::numeric_limits<R>;
-  constexpr R epsilon = Limits::epsilon();
-  return largest < Limits::min() / epsilon   ? 1 / (epsilon * epsilon)
-         : largest > Limits::max() * epsilon ? epsilon
-                                             : 1;
-}
 
 /// X = R⁻¹ (Qᴴ B)₁, above the (Qᴴ B)₂ that no X can reach.
 template <typename T>
@@ -74,7 +48,7 @@ Index gels(runtime::Gpu& gpu, Op op, Matrix<T> a, Matrix<T> b) {
   const Temporary<T> room(queue, tall.cols, 1);
   const Vector<T> tau = room.matrix.column(0);
   const Matrix<T> r = tall.row_range(0, tall.cols);
-  const auto a_gain = gain_for<Real<T>>(largest);
+  const auto a_gain = safe_gain<Real<T>>(largest);
   kernels::scale(queue, T{a_gain}, tall);
   geqrf(gpu, tall, tau);
 
@@ -82,7 +56,7 @@ Index gels(runtime::Gpu& gpu, Op op, Matrix<T> a, Matrix<T> b) {
   if (info == 0) {
     const Matrix<const T> system = applied(op, a);
     const Matrix<T> given = b.row_range(0, system.rows);
-    const auto b_gain = gain_for<Real<T>>(largest_entry<T>(queue, given));
+    const auto b_gain = safe_gain<Real<T>>(largest_entry<T>(queue, given));
     kernels::scale(queue, T{b_gain}, given);
     // A is Q R or, if it is wide, the adjoint of the conjugate of that.
     const auto solve = (op == Op::none) != wide ? fit<T> : solve_adjoint<T>;
