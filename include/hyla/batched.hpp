@@ -1,7 +1,8 @@
 // Strided batches: each routine does to every member what its namesake does to one.
 //
 // All batches of a call have the same count, and the members of an output must not overlap. On
-// device views every routine here is asynchronous. Plain pointers lie in the memory of the views.
+// device views every routine here is asynchronous, except heev above order 32. Plain pointers lie
+// in the memory of the views.
 #pragma once
 
 #include <hyla/context.hpp>
@@ -12,6 +13,8 @@ namespace detail {
 
 template <typename T, Memory M>
 using Matrices = Batch<MatrixView<T, M>>;
+template <typename T, Memory M>
+using Values = Batch<VectorView<Real<T>, M>>;
 
 template <typename T, Memory M>
 HYLA_API void batched_posv(Context& ctx, Uplo uplo, Matrices<T, M> a, Matrices<T, M> b, int* info);
@@ -27,6 +30,10 @@ HYLA_API void batched_gesv(Context& ctx, Matrices<T, M> a, int* pivots, Matrices
                            int* info);
 template <typename T, Memory M>
 HYLA_API void batched_inverse(Context& ctx, Matrices<const T, M> a, Matrices<T, M> out, int* info);
+/// `z` is null if no vectors are wanted.
+template <typename T, Memory M>
+HYLA_API void batched_heev(Context& ctx, Uplo uplo, Matrices<T, M> a, Values<T, M> w,
+                           const Matrices<T, M>* z, int* info);
 
 }  // namespace detail
 
@@ -104,6 +111,22 @@ template <typename T, Memory M>
 void inverse(Context& ctx, detail::MatricesIn<T, M> a, Batch<MatrixView<T, M>> out, int* info) {
   detail::require_supported<T>();
   detail::batched_inverse<T, M>(ctx, a, out, info);
+}
+
+/// Writes each member's eigenvalues, and one `info`: 0, or 1 if its results are NaN.
+template <typename T, Memory M>
+void heev(Context& ctx, Uplo uplo, Batch<MatrixView<T, M>> a, Batch<VectorView<Real<T>, M>> w,
+          int* info) {
+  detail::require_supported<T>();
+  detail::batched_heev<T, M>(ctx, uplo, a, w, nullptr, info);
+}
+
+/// The same with the eigenvectors. Z may be A itself.
+template <typename T, Memory M>
+void heev(Context& ctx, Uplo uplo, Batch<MatrixView<T, M>> a, Batch<VectorView<Real<T>, M>> w,
+          Batch<MatrixView<T, M>> z, int* info) {
+  detail::require_supported<T>();
+  detail::batched_heev<T, M>(ctx, uplo, a, w, &z, info);
 }
 
 /// Writes the number of non-zero entries of `info[0..count)` to `*failed_count`, and their 0-based

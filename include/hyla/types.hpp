@@ -32,7 +32,7 @@ enum class Offload { automatic, always, never };
 
 struct [[nodiscard]] Result {
   /// LAPACK's: 0, or the 1-based position of the first bad pivot: for Cholesky one that is
-  /// not positive or is NaN, and otherwise a zero.
+  /// not positive or is NaN, and otherwise a zero. Eigenproblems and the SVD state their own.
   Index info = 0;
 };
 

@@ -66,8 +66,7 @@ void batched_inverse(Context& ctx, Matrices<const T, M> a_views, Matrices<T, M> 
   const auto out = call.matrix("the inverse", out_views);
   call.fit(out.rows == a.rows && out.cols == a.cols, "the inverse must have the shape of A");
   call.array("info", info, a.count, M);
-  if (a.data == out.data && a.row_step == out.row_step && a.col_step == out.col_step &&
-      a.stride == out.stride) {
+  if (api::same_entries(a, out)) {
     call.forget_first();
   }
   call.not_in_place();

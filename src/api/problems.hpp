@@ -2,9 +2,31 @@
 // takes views or batches of views.
 #pragma once
 
+#include <string>
+
 #include "api/call.hpp"
 
 namespace hyla::api {
+
+/// A vector that the layers below take as a matrix of one column, which can only run forwards.
+template <typename View>
+auto forward_vector(Call& call, const char* name, View view) {
+  auto x = call.vector(name, view);
+  if (x.size <= 1) {
+    x.step = 1;
+  }
+  if (x.step <= 0) {
+    call.fit(false, (name + std::string(" must have a positive increment")).c_str());
+  }
+  return x;
+}
+
+/// Whether two operands of one shape are the same view.
+template <typename T, typename U>
+bool same_entries(Matrix<T> a, Matrix<U> b) {
+  return a.data == b.data && a.row_step == b.row_step && a.col_step == b.col_step &&
+         a.stride == b.stride;
+}
 
 /// The operands of gemm and syrk.
 template <typename T>

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "api/call.hpp"
+#include "api/problems.hpp"
 #include "lapack/qr/apply_q.hpp"
 #include "lapack/qr/gels.hpp"
 #include "lapack/qr/geqrf.hpp"
@@ -17,26 +17,11 @@ using api::Gpu;
 using api::Waits;
 using calls::Routine;
 
-namespace {
-
-/// The layers below take the τ as a matrix of one column, which can only run forwards.
-template <typename T, Memory M>
-auto declare_tau(Call& call, VectorView<T, M> view) {
-  auto tau = call.vector("tau", view);
-  if (tau.size <= 1) {
-    tau.step = 1;
-  }
-  call.fit(tau.step > 0, "tau must have a positive increment");
-  return tau;
-}
-
-}  // namespace
-
 template <typename T, Memory M>
 void geqrf(Context& ctx, MatrixView<T, M> a_view, VectorView<T, M> tau_view) {
   Call call(ctx, "geqrf");
   const auto a = call.matrix("A", a_view);
-  const auto tau = declare_tau(call, tau_view);
+  const auto tau = api::forward_vector(call, "tau", tau_view);
   call.fit(tau.size == std::min(a.rows, a.cols), "tau must be as long as A's shorter side");
   call.not_in_place();
   call.log_as(Routine::geqrf, a, tau.size);
@@ -48,7 +33,7 @@ template <typename T, Memory M>
 void ungqr(Context& ctx, MatrixView<T, M> a_view, VectorView<const T, M> tau_view) {
   Call call(ctx, "ungqr");
   const auto a = call.matrix("A", a_view);
-  const auto tau = declare_tau(call, tau_view);
+  const auto tau = api::forward_vector(call, "tau", tau_view);
   call.fit(a.cols <= a.rows, "A must have no more columns than rows");
   call.fit(tau.size <= a.cols, "A must have a column for each element of tau");
   call.not_in_place();
@@ -63,7 +48,7 @@ void unmqr(Context& ctx, Side side, Op op, MatrixView<const T, M> qr_view,
   Call call(ctx, "unmqr");
   call.enums(side, op);
   const auto factors = call.matrix("QR", qr_view);
-  const auto tau = declare_tau(call, tau_view);
+  const auto tau = api::forward_vector(call, "tau", tau_view);
   const auto c = call.matrix("C", c_view);
   const auto from_left = side == Side::left ? c : c.t();
   call.fit(factors.rows == from_left.rows,

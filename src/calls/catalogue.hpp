@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <string_view>
 
+#include "calls/costs.hpp"
 #include "calls/enum_set.hpp"
 #include "core/scalar.hpp"
 
@@ -40,6 +41,13 @@ enum class Routine {
   ungqr,
   unmqr,
   gels,
+  heev,
+  heevd,
+  heevr,
+  hegvd,
+  gesvd,
+  gesdd,
+  gelsd,
   gemv,
   symv,
   hemv,
@@ -49,17 +57,6 @@ enum class Routine {
 };
 
 enum class Part { blas, lapack };
-
-/// What one call takes. Flops are those of real numbers, and amounts of memory are in entries.
-struct Cost {
-  double flops;
-  double inputs;
-  double outputs;
-  /// Steps that the GPU can take only one after another.
-  double pivots = 0;
-  /// What every core reads: CPU libraries share out columns, and each needs the whole triangle.
-  double inputs_per_core = 0;
-};
 
 /// A function of a call's dimensions, which are those of a Request.
 template <typename Result>
@@ -93,108 +90,6 @@ struct Entry {
     return is_complex(precision) ? complex_name : name;
   }
 };
-
-namespace costs {
-
-constexpr Cost product(double m, double n, double k) {
-  return {2 * m * n * k, (m + n) * k, m * n};
-}
-
-constexpr Cost symmetric_product(double m, double n, double k) {
-  return {2 * m * n * k, (m / 2 + n) * k, m * n};
-}
-
-template <int Terms>
-constexpr Cost rank_update(double /*m*/, double n, double k) {
-  return {Terms * n * n * k, Terms * n * k, n * n / 2};
-}
-
-constexpr Cost one_sweep(double m, double n, double /*k*/) {
-  return {m * m * n, m * m / 2, m * n, m / 2, m * m / 2};
-}
-
-constexpr Cost two_sweeps(double m, double n, double /*k*/) {
-  return {2 * m * m * n, m * m / 2, 1.5 * m * n, m, m * m};
-}
-
-constexpr Cost cholesky(double m, double /*n*/, double /*k*/) {
-  return {m * m * m / 3, 0, m * m / 2, m};
-}
-
-constexpr Cost cholesky_solve(double m, double n, double /*k*/) {
-  return {m * m * (m / 3 + 2 * n), 0, m * (m / 2 + 1.5 * n), 2 * m};
-}
-
-constexpr Cost cholesky_inverse(double m, double /*n*/, double /*k*/) {
-  return {2 * m * m * m / 3, 0, 2 * m * m, 2 * m};
-}
-
-/// A pivot of LU takes about as long as three of Cholesky's.
-constexpr Cost lu(double m, double n, double k) {
-  return {2 * k * (m * n - k * (m + n) / 2 + k * k / 3), 0, 1.5 * m * n, 3 * k};
-}
-
-constexpr Cost lu_sweeps(double m, double n, double /*k*/) {
-  return {2 * m * m * n, m * m, 1.5 * m * n, m, m * m};
-}
-
-constexpr Cost lu_solve(double m, double n, double /*k*/) {
-  return {2 * m * m * (m / 3 + n), 0, 1.5 * m * (m + n), 4 * m};
-}
-
-constexpr Cost lu_inverse(double m, double /*n*/, double /*k*/) {
-  return {4 * m * m * m / 3, 0, 2 * m * m, 2 * m};
-}
-
-constexpr Cost triangle_inverse(double m, double /*n*/, double /*k*/) {
-  return {m * m * m / 3, 0, m * m, m};
-}
-
-/// Five solves with one vector are usual, which a CPU library does on one core.
-template <int Triangles>
-constexpr Cost condition(double m, double /*n*/, double /*k*/) {
-  return {10 * m * m, Triangles * m * m / 2, 0, m + 500, 5 * m * m};
-}
-
-/// A CPU library makes or forms reflectors one by one within panels, at the speed of one core's
-/// caches. These are the entries that it visits for k of them.
-constexpr double panel_visits(double m, double k) {
-  constexpr double panel = 32;
-  return (k < panel ? k : panel) / 2 * k * (m - k / 2);
-}
-
-/// A reflector takes about as long as four of Cholesky's pivots.
-constexpr Cost qr(double m, double n, double k) {
-  return {2 * lu(m, n, k).flops, 0, 1.5 * m * n, 4 * k, panel_visits(m, k)};
-}
-
-constexpr Cost forming_q(double m, double n, double k) {
-  return {2 * lu(m, n, k).flops, 0, 1.5 * m * n, k, panel_visits(m, k)};
-}
-
-constexpr Cost applying_q(double m, double n, double k) {
-  return {2 * n * k * (2 * m - k), m * k, 1.5 * m * n, k, k * (m - k / 2)};
-}
-
-/// A is m×n, and there are k right-hand sides.
-constexpr Cost least_squares(double m, double n, double k) {
-  const double longer = m > n ? m : n;
-  const double shorter = m > n ? n : m;
-  const Cost factoring = qr(longer, shorter, shorter);
-  return {factoring.flops + k * shorter * (4 * longer - shorter), 0, 1.5 * longer * (shorter + k),
-          1.5 * factoring.pivots + 200, factoring.inputs_per_core};
-}
-
-constexpr double least_squares_volume(double m, double n, double k) {
-  return m * n * ((m > n ? n : m) + k);
-}
-
-/// The factorization counts, however few the right-hand sides.
-constexpr double solver_volume(double m, double n, double k) {
-  return m * (n > m ? n : m) * k;
-}
-
-}  // namespace costs
 
 /// A switch, so that the compiler reports a routine without an entry. Others read `catalogue`.
 constexpr Entry make_entry(Routine routine) {
@@ -307,6 +202,52 @@ constexpr Entry make_entry(Routine routine) {
               .cost = costs::least_squares,
               .volume = costs::least_squares_volume,
               .rescuers = {gels}};
+    case heev:
+      return {.name = "syev",
+              .complex_name = "heev",
+              .part = lapack,
+              .cost = costs::eigen_by_rotations,
+              .volume = costs::eigen_volume,
+              .rescuers = {heev}};
+    case heevd:
+      return {.name = "syevd",
+              .complex_name = "heevd",
+              .part = lapack,
+              .cost = costs::eigen_by_halves,
+              .volume = costs::eigen_volume,
+              .rescuers = {heevd}};
+    case heevr:
+      return {.name = "syevr",
+              .complex_name = "heevr",
+              .part = lapack,
+              .cost = costs::eigen_by_representations,
+              .volume = costs::eigen_volume,
+              .rescuers = {heevr}};
+    case hegvd:
+      return {.name = "sygvd",
+              .complex_name = "hegvd",
+              .part = lapack,
+              .cost = costs::generalised_eigen,
+              .volume = costs::eigen_volume,
+              .rescuers = {hegvd}};
+    case gesvd:
+      return {.name = "gesvd",
+              .part = lapack,
+              .cost = costs::svd_by_rotations,
+              .volume = costs::svd_volume,
+              .rescuers = {gesvd}};
+    case gesdd:
+      return {.name = "gesdd",
+              .part = lapack,
+              .cost = costs::svd_by_halves,
+              .volume = costs::svd_volume,
+              .rescuers = {gesdd}};
+    case gelsd:
+      return {.name = "gelsd",
+              .part = lapack,
+              .cost = costs::least_squares_of_any_rank,
+              .volume = costs::least_squares_volume,
+              .rescuers = {gelsd}};
     case gemv:  // offloaded only in batches
       return {.name = "gemv", .cost = costs::product};
     case symv:

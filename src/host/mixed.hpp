@@ -1,25 +1,13 @@
 // What the CPU's mixed-precision solves share.
 #pragma once
 
-#include <cmath>
 #include <memory>
 
+#include "host/finite.hpp"
 #include "host/fortran.hpp"
 #include "host/lapack.hpp"
 
 namespace hyla::host {
-
-template <typename T>
-bool all_finite(Matrix<T> a) {
-  for (Index col = 0; col < a.cols; ++col) {
-    for (Index row = 0; row < a.rows; ++row) {
-      if (!std::isfinite(real_part(a(row, col))) || !std::isfinite(imaginary_part(a(row, col)))) {
-        return false;
-      }
-    }
-  }
-  return true;
-}
 
 /// Points a null `pointer` to new memory, which lives as long as the result.
 template <typename T>

@@ -6,6 +6,7 @@
 #include "host/blas.hpp"
 #include "host/copy.hpp"
 #include "host/fortran.hpp"
+#include "host/workspace.hpp"
 
 namespace hyla::host {
 
@@ -21,16 +22,12 @@ constexpr char trans_for(Op op) {
 }
 
 /// Calls a routine whose further arguments are `work`, `lwork` and `info`, and returns the last.
-/// The size that the library asks for may have been rounded or have wrapped, but `least` is enough.
 template <typename T, typename... Arguments>
 Index call_with_work(Routine routine, Index least, const Arguments&... arguments) {
   fortran::Output info;
-  T wanted{};
-  fortran::call<T>(routine, arguments..., &wanted, Index{-1}, &info);
-  const auto asked = static_cast<Index>(real_part(wanted));
-  const Index size = fortran::fits(asked) ? std::max(asked, least) : least;
-  std::vector<T> work(size);
-  fortran::call<T>(routine, arguments..., work.data(), size, &info);
+  with_work<T>(least, [&](T* work, Index size) {
+    fortran::call<T>(routine, arguments..., work, size, &info);
+  });
   return info.get();
 }
 

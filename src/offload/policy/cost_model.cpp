@@ -58,12 +58,15 @@ struct CostModel::Work {
     bytes = std::max(cost.inputs + 1.5 * cost.outputs, 1.0) * entry_bytes;  // the bus is two-way
     bytes_per_core = cost.inputs_per_core * entry_bytes;
     pivots = cost.pivots;
+    const auto count = static_cast<double>(request.count);
+    cpu_flops = std::max(cost.cpu_flops * real_products(request.kind.precision), 1.0) * count;
+    cpu_serial_seconds = cost.cpu_serial_seconds * count;
 
     // The CPU takes members one by one, and shares out only those that are large enough.
     constexpr double least_shared_flops = 4e6;
     serial = request.count > 1 && flops < least_shared_flops;
-    flops *= static_cast<double>(request.count);
-    bytes *= static_cast<double>(request.count);
+    flops *= count;
+    bytes *= count;
 
     constexpr int smallest_size = 16;
     size = std::clamp(std::ilogb(flops) - smallest_size, 0, sizes - 1);
@@ -73,9 +76,9 @@ struct CostModel::Work {
   [[nodiscard]] double seconds(const Machine& machine, bool on_gpu) const {
     if (!on_gpu) {
       const double alone =
-          std::max(flops / (core_flops() * (in_fp64 ? 1 : 2)), bytes / core_bytes_per_second);
-      return std::max(alone / (serial ? 1 : machine.cpu_threads),
-                      bytes_per_core / core_bytes_per_second);
+          std::max(cpu_flops / (core_flops() * (in_fp64 ? 1 : 2)), bytes / core_bytes_per_second);
+      return cpu_serial_seconds + std::max(alone / (serial ? 1 : machine.cpu_threads),
+                                           bytes_per_core / core_bytes_per_second);
     }
     const double peak = machine.gpu == nullptr ? unseen_gpu_flops
                         : in_fp64              ? machine.gpu->peak_fp64()
@@ -92,6 +95,8 @@ struct CostModel::Work {
   double bytes = 0;
   double bytes_per_core = 0;
   double pivots = 0;
+  double cpu_flops = 0;
+  double cpu_serial_seconds = 0;
   int size = 0;   // grows with the flops
   int shape = 0;  // grows with the flops per byte
 };

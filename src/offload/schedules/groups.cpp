@@ -97,7 +97,7 @@ Index run_groups(Pipeline& pipeline, const Operands<T>& all, Fill fill, bool rea
                  const GroupWork<T>& on_gpu) {
   const Index count = all.out.count;
   const Index bytes = all.member_bytes();
-  constexpr Index buffers = 7;
+  constexpr Index buffers = 8;
   constexpr Index slack = buffers * GroupBuffer<T>::alignment;
   std::span<char> memory =
       pipeline.reserve(std::min(count * bytes, group_bytes) + slack, bytes + slack);
@@ -109,6 +109,7 @@ Index run_groups(Pipeline& pipeline, const Operands<T>& all, Fill fill, bool rea
   GroupBuffer<T> sides(memory, all.sides, group);
   GroupBuffer<int> pivots(memory, all.pivots, group);
   GroupBuffer<int> info(memory, all.info, group);
+  GroupBuffer<Real<T>> eigenvalues(memory, all.eigenvalues, group);
 
   for (Index first = 0; first < count; first += group) {
     const Operands<T> part = all.part(first, std::min(group, count - first));
@@ -120,12 +121,14 @@ Index run_groups(Pipeline& pipeline, const Operands<T>& all, Fill fill, bool rea
         reads_output ? out.upload(pipeline, part.out) : out.on_device(part.out),
         sides.upload(pipeline, part.sides),
         pivots.on_device(part.pivots),
-        info.on_device(part.info)};
-    whole.compute([&on_gpu, on_device](runtime::Gpu& gpu) { on_gpu(gpu.queue, on_device); });
+        info.on_device(part.info),
+        eigenvalues.on_device(part.eigenvalues)};
+    whole.compute([&on_gpu, on_device](runtime::Gpu& gpu) { on_gpu(gpu, on_device); });
     out.land(whole, part.out, fill);
     sides.land(whole, part.sides);
     pivots.land(whole, part.pivots);
     info.land(whole, part.info);
+    eigenvalues.land(whole, part.eigenvalues);
     if (!whole.commit()) {
       return first;
     }

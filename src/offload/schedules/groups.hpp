@@ -33,19 +33,22 @@ struct Operands {
   Matrix<T> sides = {};
   Matrix<int> pivots = {};
   Matrix<int> info = {};
+  Matrix<Real<T>> eigenvalues = {};
 
   [[nodiscard]] Operands part(Index first, Index count = 1) const {
     const auto of = [&](auto operand) { return members(operand, first, count); };
-    return {of(a), of(b), of(given_pivots), of(out), of(sides), of(pivots), of(info)};
+    return {of(a),     of(b),      of(given_pivots), of(out),
+            of(sides), of(pivots), of(info),         of(eigenvalues)};
   }
   [[nodiscard]] Index member_bytes() const {
     const auto of = [](auto x) { return x.rows * x.cols * Index{sizeof *x.data}; };
-    return of(a) + of(b) + of(given_pivots) + of(out) + of(sides) + of(pivots) + of(info);
+    return of(a) + of(b) + of(given_pivots) + of(out) + of(sides) + of(pivots) + of(info) +
+           of(eigenvalues);
   }
 };
 
 template <typename T>
-using GroupWork = std::function<void(runtime::Queue&, const Operands<T>&)>;
+using GroupWork = std::function<void(runtime::Gpu&, const Operands<T>&)>;
 
 /// Delivers the `fill` part of each `out`, and the other outputs whole. Returns how many members it
 /// has finished, which is all unless the GPU fails.

@@ -89,6 +89,9 @@ class WholeSchedule {
   /// of a long one. At most one output may be such.
   template <typename T>
   void replace(In<T> device, Matrix<T> host) {
+    if (host.empty()) {
+      return;
+    }
     const bool along_columns = by_columns(host);
     const Matrix<T> room =
         place<T>(private_memory(bytes_for(host)), host.rows, host.cols, along_columns);
