@@ -160,6 +160,63 @@ class Misuse : public testing::Test {
     EXPECT_TRUE(refuses([&] { std::ignore = gels(ctx, tall, a.column(2)); }, {"share"}));
   }
 
+  void check_eigenproblems() {
+    const auto w = [&](Index size, Index inc = 1) {
+      return VectorView<float, Tag::value>(b.data(), size, inc);
+    };
+    const auto solve = [&](auto... operands) {
+      return [=, this] { std::ignore = heev(ctx, Uplo::lower, operands...); };
+    };
+    const auto generalised = [&](auto... operands) {
+      return [=, this] { std::ignore = hegv(ctx, Uplo::lower, operands...); };
+    };
+    const View small = c.block(0, 0, 3, 3);
+    EXPECT_TRUE(refuses(solve(a.block(0, 0, 4, 3), w(3)), {"hyla::heev", "square"}));
+    EXPECT_TRUE(refuses(solve(a, w(3)), {"w has 3", "each row"}));
+    EXPECT_TRUE(refuses(solve(a, w(4, -1)), {"w must have a positive increment"}));
+    EXPECT_TRUE(refuses(solve(a, a.column(0)), {"share", "w"}));
+    EXPECT_TRUE(refuses(solve(a, w(4), small), {"Z is 3 x 3", "shape of A"}));
+    EXPECT_TRUE(refuses(solve(a, w(4), View()), {"Z is 0 x 0"}));
+    EXPECT_TRUE(refuses(solve(a, w(4), transposed(a)), {"share", "Z"}));
+    EXPECT_TRUE(refuses(solve(a, a.column(3), a), {"share", "w"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = heev(ctx, Uplo{2}, a, w(4)); }, {"hyla::Uplo"}));
+    EXPECT_TRUE(refuses(generalised(a, small, w(4)), {"hyla::hegv", "B must have the shape"}));
+    EXPECT_TRUE(refuses(generalised(a, a, w(4)), {"share", "B"}));
+    EXPECT_TRUE(refuses(generalised(a, c, w(4), c), {"share", "Z"}));
+
+    const auto pairs = batch(a.block(0, 0, 2, 2), 2 * a.ld(), 2);
+    const auto together = [&](auto... operands) {
+      return [=, this] { heev(ctx, Uplo::lower, pairs, operands...); };
+    };
+    int* const nowhere = nullptr;
+    EXPECT_TRUE(refuses(together(batch(w(2), 2, 1), pivots), {"heev", "same count"}));
+    EXPECT_TRUE(refuses(together(batch(w(2), 1, 2), pivots), {"w", "overlap"}));
+    EXPECT_TRUE(refuses(together(batch(w(2), 2, 2), nowhere), {"info", "null"}));
+  }
+
+  void check_svd() {
+    const View tall = a.block(0, 0, 4, 2);
+    const View square = b.block(0, 2, 2, 2);
+    const auto s = [&](Index size, Index inc = 1) {
+      return VectorView<float, Tag::value>(b.data(), size, inc);
+    };
+    const auto decompose = [&](auto... operands) {
+      return [=, this] { std::ignore = svd(ctx, tall, operands...); };
+    };
+    const auto fit = [&](auto... operands) {
+      return [=, this] { std::ignore = lstsq(ctx, tall, operands...); };
+    };
+    EXPECT_TRUE(refuses(decompose(s(4)), {"hyla::svd", "s has 4", "shorter"}));
+    EXPECT_TRUE(refuses(decompose(s(2, -1)), {"s must have a positive increment"}));
+    EXPECT_TRUE(refuses(decompose(s(2), c.block(0, 0, 4, 3), square), {"U is 4 x 3", "U must"}));
+    EXPECT_TRUE(refuses(decompose(s(2), c, b.block(0, 2, 4, 2)), {"Vt is 4 x 2", "Vt must"}));
+    EXPECT_TRUE(refuses(decompose(s(2), tall, square), {"share", "U"}));
+    EXPECT_TRUE(refuses(fit(c.block(0, 0, 2, 1), s(2)), {"hyla::lstsq", "longer side"}));
+    EXPECT_TRUE(refuses(fit(c, s(3)), {"shorter"}));
+    EXPECT_TRUE(refuses(fit(a.column(1), s(2)), {"share"}));
+    EXPECT_TRUE(refuses(fit(c, s(2), nan<double>), {"rcond is NaN"}));
+  }
+
   void check_batched_solvers() {
     const auto two = [](View whole, Index rows = 2) {
       return batch(whole.block(0, 0, rows, 2), 2 * whole.ld(), 2);
@@ -216,6 +273,14 @@ TYPED_TEST(Misuse, OfLu) {
 
 TYPED_TEST(Misuse, OfQr) {
   this->check_qr();
+}
+
+TYPED_TEST(Misuse, OfEigenproblems) {
+  this->check_eigenproblems();
+}
+
+TYPED_TEST(Misuse, OfTheSvd) {
+  this->check_svd();
 }
 
 TYPED_TEST(Misuse, OfBatchedSolvers) {
@@ -305,6 +370,10 @@ TEST_F(DeviceMisuse, BlockingCallsDuringCapture) {
     EXPECT_TRUE(refuses([&] { std::ignore = gecon(ctx, {}, c, 1); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = pocon(ctx, {}, c, 1); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = gels(ctx, a, c); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = heev(ctx, {}, a, b.column(0)); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = hegv(ctx, {}, a, c, b.column(0)); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = svd(ctx, a, b.column(0)); }, {"captured"}));
+    EXPECT_TRUE(refuses([&] { std::ignore = lstsq(ctx, a, c, b.column(0)); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = log_det(ctx, c); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = log_det(ctx, host); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { copy(ctx, host, c); }, {"captured"}));

@@ -23,7 +23,7 @@ template struct Instances<float, Memory::host>;
 template struct Instances<const double, Memory::device>;
 template struct Instances<const std::complex<float>, Memory::device>;
 
-static_assert(passed_as_bytes<Result, MixedResult, GemmOptions>);
+static_assert(passed_as_bytes<Result, MixedResult, LstsqResult, GemmOptions>);
 
 // Nor does a mangled name hold these types.
 static_assert(std::is_same_v<decltype(PotrfOptions::progress), std::function<void(Index, Index)>>);

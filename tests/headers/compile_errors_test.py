@@ -22,7 +22,8 @@ constexpr auto lower = Uplo::lower;
 constexpr auto unit = Diag::unit;
 """
 OPERANDS = """Context& ctx, DeviceView<{0}> a, DeviceVectorView<{0}> x, {0}* result, int* info,
-    Real<{0}>* norm, Batch<DeviceView<{0}>> as, Batch<DeviceVectorView<{0}>> xs"""
+    Real<{0}>* norm, Batch<DeviceView<{0}>> as, Batch<DeviceVectorView<{0}>> xs,
+    DeviceVectorView<Real<{0}>> w, Batch<DeviceVectorView<Real<{0}>>> ws"""
 EVERY_CALL = [
     "gemm(ctx, 1, a, a, 0, a)",
     "symm(ctx, left, lower, 1, a, a, 0, a)",
@@ -68,6 +69,16 @@ EVERY_CALL = [
     "unmqr(ctx, left, Op::none, a, x, a)",
     "gels(ctx, a, a)",
     "gels(ctx, a, x)",
+    "heev(ctx, lower, a, w)",
+    "heev(ctx, lower, a, w, a)",
+    "hegv(ctx, lower, a, a, w)",
+    "hegv(ctx, lower, a, a, w, a)",
+    "svd(ctx, a, w)",
+    "svd(ctx, a, w, a, a)",
+    "lstsq(ctx, a, a, w)",
+    "lstsq(ctx, a, x, w)",
+    "heev(ctx, lower, as, ws, info)",
+    "heev(ctx, lower, as, ws, as, info)",
     "gemm(ctx, 1, as, as, 0, as)",
     "gemv(ctx, 1, as, xs, 0, xs)",
     "syrk(ctx, lower, 1, as, 0, as)",

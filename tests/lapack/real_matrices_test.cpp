@@ -1,6 +1,6 @@
-// Cholesky's backward error beside LAPACKE's, on each *.mtx in the folder that HYLA_TEST_MATRICES
-// names. Measuring an error costs a core far more than the factorization costs the GPU, so the
-// trials run side by side.
+// Cholesky's backward error beside LAPACKE's, and the errors of heev and svd, on each *.mtx in the
+// folder that HYLA_TEST_MATRICES names. Measuring an error costs a core far more than the
+// factorization costs the GPU, so Cholesky's trials run side by side.
 #include <cblas.h>
 
 #include <algorithm>
@@ -13,9 +13,9 @@
 #include <thread>
 #include <type_traits>
 
+#include "lapack/spectral_fixture.hpp"
 #include "solve_spd/matrix_market.hpp"
 #include "solve_spd/text.hpp"
-#include "support/support.hpp"
 
 namespace hyla::test {
 namespace {
@@ -139,25 +139,28 @@ void check_file(const std::filesystem::path& file) {
   }
 }
 
+/// Skips or fails the test if there are none.
+void find_matrices(std::set<std::filesystem::path>& files) {
+  const char* const folder = std::getenv("HYLA_TEST_MATRICES");
+  if (folder == nullptr || *folder == '\0') {
+    GTEST_SKIP() << "needs HYLA_TEST_MATRICES to name a folder of .mtx files";
+  }
+  SKIP_WITHOUT_GPU();
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() == ".mtx") {
+      files.insert(entry.path());
+    }
+  }
+  ASSERT_FALSE(files.empty()) << folder << " holds no .mtx file";
+}
+
 class RealMatrices : public testing::Test {
  protected:
   // The trials fill the cores, and OpenBLAS's own threads would only contend with them.
   RealMatrices() { openblas_set_num_threads(1); }
   ~RealMatrices() override { openblas_set_num_threads(blas_threads_); }
 
-  void SetUp() override {
-    const char* const folder = std::getenv("HYLA_TEST_MATRICES");
-    if (folder == nullptr || *folder == '\0') {
-      GTEST_SKIP() << "needs HYLA_TEST_MATRICES to name a folder of .mtx files";
-    }
-    SKIP_WITHOUT_GPU();
-    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-      if (entry.path().extension() == ".mtx") {
-        files_.insert(entry.path());
-      }
-    }
-    ASSERT_FALSE(files_.empty()) << folder << " holds no .mtx file";
-  }
+  void SetUp() override { find_matrices(files_); }
 
   template <typename T>
   void check_files() {
@@ -177,6 +180,28 @@ TEST_F(RealMatrices, BackwardErrorInFloat) {
 
 TEST_F(RealMatrices, BackwardErrorInDouble) {
   check_files<double>();
+}
+
+class RealMatricesSpectra : public SpectralTest {
+ protected:
+  void SetUp() override { find_matrices(files); }
+
+  std::set<std::filesystem::path> files;
+};
+INSTANTIATE_SETTINGS(RealMatricesSpectra,
+                     std::vector<Setting>({{Precision::fp32, Placement::device},
+                                           {Precision::fp64, Placement::device}}));
+
+TEST_P(RealMatricesSpectra, EigenvaluesAndSingularValues) {
+  typed([&]<typename T>(T) {
+    for (const std::filesystem::path& file : files) {
+      SCOPED_TRACE(file);
+      const Dense<T> a = read_matrix<T>(file);
+      EXPECT_TRUE(match(eigensystem(a, Vectors::none).w, reference_eigenvalues(a), a.rows()));
+      EXPECT_TRUE(diagonalises(eigensystem(a), a));
+      EXPECT_TRUE(decomposes(decomposed(a), a));
+    }
+  });
 }
 
 }  // namespace

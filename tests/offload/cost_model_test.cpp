@@ -91,6 +91,35 @@ TEST_F(Costs, MeasurementsOverruleTheFormula) {
   EXPECT_LT(seconds_for_calls(thin, 2, 0.035), 0.045);  // a CPU library that is poor at a shape
 }
 
+TEST_F(Costs, EachDriverHasItsOwnTimeOnTheCpuOnly) {
+  const auto estimate = [&](Routine driver, Index vectors) {
+    return model.estimate({{driver, Precision::fp64}, 3000, 3000, vectors}, {16, &server});
+  };
+  const auto on_cpu = [&](Routine driver, Index vectors) {
+    return estimate(driver, vectors).cpu_seconds;
+  };
+  EXPECT_GT(on_cpu(Routine::heev, 3000), 5 * on_cpu(Routine::heevd, 3000));
+  EXPECT_GT(on_cpu(Routine::gesvd, 3000), 5 * on_cpu(Routine::gesdd, 3000));
+  EXPECT_GT(on_cpu(Routine::heevr, 3000), 2 * on_cpu(Routine::heevr, 10));
+  EXPECT_EQ(on_cpu(Routine::heev, 0), on_cpu(Routine::heevd, 0));
+  EXPECT_EQ(estimate(Routine::heev, 3000).gpu_seconds, estimate(Routine::heevd, 3000).gpu_seconds);
+  EXPECT_GT(estimate(Routine::heevr, 10).gpu_seconds, estimate(Routine::heevr, 0).gpu_seconds);
+}
+
+TEST_F(Costs, DecompositionsEarnTheGpuFromSomeHundredsOfColumns) {
+  for (const Routine driver : {Routine::heevd, Routine::heevr, Routine::hegvd, Routine::gesdd}) {
+    const auto of_order = [&](Index n) {
+      return calls::Request{{driver, Precision::fp64}, n, n, n};
+    };
+    EXPECT_FALSE(offloads(of_order(150), &server));
+    EXPECT_TRUE(offloads(of_order(1000), &server));
+    EXPECT_FALSE(offloads(of_order(1000), nullptr));
+    EXPECT_TRUE(offloads(of_order(4000), nullptr));
+  }
+  EXPECT_TRUE(offloads({{Routine::gelsd, Precision::fp64}, 100'000, 1000, 1}, nullptr));
+  EXPECT_TRUE(offloads({{Routine::heevd, Precision::fp64}, 3, 3, 3, 1'000'000}, &server));
+}
+
 TEST_F(Costs, WhatIsLearntOfBatchedGemvSaysNothingOfGemm) {
   const calls::Request gemv{{Routine::gemv, Precision::fp64}, 64, 1, 64, 1000};
   const calls::Request gemm{{Routine::gemm, Precision::fp64}, 64, 1, 64, 1000};

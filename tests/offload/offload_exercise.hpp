@@ -6,12 +6,15 @@
 
 #include "calls/log.hpp"
 #include "offload/routines/cholesky.hpp"
+#include "offload/routines/eigen.hpp"
 #include "offload/routines/level3.hpp"
 #include "offload/routines/lu.hpp"
 #include "offload/routines/qr.hpp"
+#include "offload/routines/svd.hpp"
 #include "offload/transport/staging_area.hpp"
 #include "support/lu_oracle.hpp"
 #include "support/qr_oracle.hpp"
+#include "support/spectral_oracle.hpp"
 #include "support/support.hpp"
 
 namespace hyla::test {
@@ -23,12 +26,18 @@ using calls::Routine;
 
 constexpr Kind dgemm{Routine::gemm, Precision::fp64};
 
+/// Whether a routine finds eigenvalues or singular values, which takes many launches.
+inline bool iterates(Kind kind) {
+  using enum Routine;
+  return calls::EnumSet{heev, heevd, heevr, hegvd, gesvd, gesdd, gelsd}.contains(kind.routine);
+}
+
 /// Whether a routine works only on a matrix that fits on the GPU whole.
 inline bool needs_room(Kind kind) {
   using enum Routine;
-  return calls::EnumSet{potri,      posv_mixed, pocon, getrf, getrs, gesv,  getri,
-                        gesv_mixed, gecon,      trtri, geqrf, ungqr, unmqr, gels}
-      .contains(kind.routine);
+  return iterates(kind) || calls::EnumSet{potri,      posv_mixed, pocon, getrf, getrs, gesv,  getri,
+                                          gesv_mixed, gecon,      trtri, geqrf, ungqr, unmqr, gels}
+                               .contains(kind.routine);
 }
 
 inline offload::Client forced_client() {
@@ -101,6 +110,17 @@ class Exercise {
         return use_q(routine);
       case Routine::gels:
         return fit();
+      case Routine::heev:
+      case Routine::heevd:
+      case Routine::hegvd:
+        return diagonalise(routine);
+      case Routine::heevr:
+        return select_eigenvalues();
+      case Routine::gesvd:
+      case Routine::gesdd:
+        return decompose(routine);
+      case Routine::gelsd:
+        return fit_any_rank();
       case Routine::gemv:
       case Routine::symv:
       case Routine::hemv:
@@ -336,6 +356,97 @@ class Exercise {
     EXPECT_EQ(offload::gels(client_, op, ga.matrix(), gx.matrix()), 0);
     EXPECT_TRUE(solves_least_squares(system, gx.read(), b)) << op;
     EXPECT_TRUE(m_ < n_ ? like_lapackes(ga.read().t(), a.t()) : like_lapackes(ga.read(), a));
+  }
+
+  Guarded<Real<T>> place_values(Index count) {
+    return {idle_, Placement::cpu, Dense<Real<T>>(count, 1, 7), random_.layout()};
+  }
+
+  void diagonalise(Routine routine) {
+    using lapack::Pencil;
+    const Pencil pencil = random_.pick({Pencil::a_over_b, Pencil::a_times_b, Pencil::b_times_a});
+    const bool general = routine == Routine::hegvd;
+    const bool over_a = random_.coin();
+    const Dense<T> a = any(m_, m_).whole(uplo_);
+    const Dense<T> b = general ? random_.template positive_definite<T>(m_) : Dense<T>::identity(m_);
+    Guarded<T> ga = place(a.stored(uplo_));
+    Guarded<T> gb = place(b.stored(uplo_));
+    Guarded<T> apart = place({m_, random_.coin() ? m_ : 0});
+    Guarded<T>& z = over_a ? ga : apart;
+    Guarded<Real<T>> w = place_values(m_);
+    const auto values = w.matrix().column(0);
+    EXPECT_EQ(
+        general ? offload::hegv(client_, pencil, uplo_, ga.input(), gb.matrix(), values, z.matrix())
+                : offload::heev(client_, routine, uplo_, ga.input(), values, z.matrix()),
+        0);
+    EXPECT_TRUE(match(w.read(), reference_eigenvalues(pencil, a, b), m_));
+    EXPECT_TRUE(z.matrix().empty() || diagonalises({w.read(), z.read()}, pencil, a, b));
+    EXPECT_TRUE(over_a || ga.unchanged());
+    EXPECT_TRUE(!general || factors(uplo_, gb.read(), b));
+    EXPECT_TRUE(same_outside(uplo_, gb.read(), b.stored(uplo_)));
+  }
+
+  void select_eigenvalues() {
+    const auto position = [](Index i, Index = 0) { return static_cast<double>(i); };
+    const Dense<double> spectrum(m_, 1, position);
+    const Dense<T> a = with_eigenvalues<T>(random_, spectrum);
+    const Index first = random_.between(0, m_ - 1);
+    const Index count = random_.between(0, m_ - first);
+    const bool by_index = random_.coin();
+    const offload::Selection selection =
+        by_index ? offload::Selection(offload::IndexRange{first, count})
+                 : offload::ValueRange{position(first) - 0.5, position(first + count) - 0.5};
+    const Index room = random_.coin() ? 0 : by_index ? count : m_;
+    Guarded<T> ga = place(a.stored(uplo_));
+    Guarded<T> z = place({m_, room, 7});
+    Guarded<Real<T>> w = place_values(m_);
+    const offload::Selected selected =
+        offload::heevr(client_, uplo_, ga.input(), selection, w.matrix().column(0), z.matrix());
+    const Eigensystem<T> found{resized(w.read(), count, 1), resized(z.read(), m_, count)};
+    EXPECT_EQ(selected.info, 0);
+    EXPECT_EQ(selected.count, count);
+    EXPECT_TRUE(match(found.w, spectrum, m_, first));
+    EXPECT_TRUE(room == 0 || diagonalises(found, a));
+    EXPECT_TRUE(same(w.read(), resized<Real<T>>(found.w, m_, 1, 7)));
+    EXPECT_TRUE(same(z.read(), resized<T>(found.z, m_, room, 7)));
+    EXPECT_TRUE(ga.unchanged());
+  }
+
+  void decompose(Routine routine) {
+    const Index order = std::min(m_, n_);
+    const Index left = random_.template pick<Index>({0, order, m_});
+    const Index right = random_.template pick<Index>({0, order, n_});
+    const bool u_over_a = left == order && random_.coin();
+    const bool vt_over_a = right == order && !u_over_a && random_.coin();
+    const Dense<T> a = any(m_, n_);
+    Guarded<T> ga = place(a);
+    Guarded<T> gu = place({m_, left});
+    Guarded<T> gvt = place({right, n_});
+    Guarded<T>& u = u_over_a ? ga : gu;
+    Guarded<T>& vt = vt_over_a ? ga : gvt;
+    Guarded<Real<T>> s = place_values(order);
+    EXPECT_EQ(offload::svd(client_, routine, ga.input(), s.matrix().column(0),
+                           u.matrix().col_range(0, left), vt.matrix().row_range(0, right)),
+              0);
+    const Svd<T> found{s.read(), resized(u.read(), m_, left), resized(vt.read(), right, n_)};
+    EXPECT_TRUE(match(found.s, reference_singular_values(a), std::max(m_, n_)));
+    EXPECT_TRUE(left + right == 0 || decomposes(found, a)) << describe(left, right);
+    EXPECT_TRUE(u_over_a || vt_over_a || ga.unchanged());
+  }
+
+  void fit_any_rank() {
+    constexpr double rcond = 1e-3;
+    const Index order = std::min(m_, n_);
+    const Dense<double> values =
+        random_.template matrix<double>(random_.between(1, order), 1, 1, 2);
+    const Dense<T> a = with_singular_values<T>(random_, m_, n_, values);
+    const Dense<T> b = any(m_, k_);
+    Guarded<T> ga = place(a);
+    Guarded<T> gx = place(resized(b, std::max(m_, n_), k_, nan<T>));
+    Guarded<Real<T>> s = place_values(order);
+    const LstsqResult result =
+        offload::lstsq(client_, ga.input(), gx.matrix(), s.matrix().column(0), rcond);
+    EXPECT_TRUE(fits({gx.read(), s.read(), result}, a, b, rcond));
   }
 
   offload::Client& client_;

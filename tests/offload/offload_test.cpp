@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "offload/routines/iterative_call.hpp"
 #include "offload/transport/transfer.hpp"
 #include "offload_exercise.hpp"
 #include "support/scoped_variable.hpp"
@@ -212,6 +213,32 @@ TEST_F(Offloading, AMixedSolveThatOverflowsInFloatIsDoneInDouble) {
       EXPECT_DOUBLE_EQ(x(0, 1), 1e60);
     }
   }
+}
+
+TEST_F(Offloading, AnIterationThatFailsLeavesItsInputToTheCpu) {
+  constexpr Kind dsyevd{Routine::heevd, Precision::fp64};
+  Dense<double> a(3, 3, 5);
+  const auto on_gpu = [&](offload::WholeSchedule& whole, Index& info) {
+    whole.replace<double>(whole.room_for(a.matrix()), a.matrix());
+    info = 1;
+    whole.compute(
+        [](runtime::Gpu&) { offload::info_if_converged(lapack::Outcome::no_convergence); });
+  };
+  const auto dispatched = [&] {
+    return offload::dispatch_iterative<Index>(client, {dsyevd, 3, 3, 3}, false,
+                                              offload::WholeSchedule::bytes_for(a.matrix()), on_gpu,
+                                              [] { return 42; });
+  };
+  const calls::Counts before = counts(dsyevd);
+  EXPECT_EQ(dispatched(), 42);
+
+  int made = 0;
+  const host::Using::Work as_called = [&] { ++made; };
+  const host::Using program(host::library(), &as_called);
+  EXPECT_EQ(dispatched(), 0);
+  EXPECT_EQ(made, 1);
+  EXPECT_EQ(counts(dsyevd).rescued, before.rescued + 2);
+  EXPECT_TRUE(same(a, {3, 3, 5}));
 }
 
 TEST_F(Offloading, PosvLeavesBAloneAfterANanPivot) {
