@@ -66,9 +66,11 @@ Index heev(Uplo uplo, In<T> a, Vector<Real<T>> w, Matrix<T> z) {
   return 0;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define HYLA_INSTANTIATE(T)                             \
   template void copy_hermitian(Uplo, In<T>, Matrix<T>); \
   template Index heev(Uplo, In<T>, Vector<Real<T>>, Matrix<T>);
+// NOLINTEND(bugprone-macro-parentheses)
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 
 }  // namespace hyla::host

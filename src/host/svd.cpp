@@ -71,6 +71,7 @@ LstsqResult call_gelsd(Matrix<T> a, Matrix<T> b, Real<T>* s, Real<T> rcond) {
   fortran::Output wanted_integers;
   call(&wanted, -1, &wanted_reals, &wanted_integers);
 
+  // The one part of either size that can be large enough to wrap.
   const Index of_sides = std::min(a.rows, a.cols) * (b.cols + 2);
   const Work<T> work(size_from(wanted, of_sides));
   const Work<Real<T>> reals(size_from(wanted_reals, ComplexNumber<T> ? of_sides : 0));
@@ -146,9 +147,11 @@ LstsqResult lstsq(In<T> a, Matrix<T> b, Vector<Real<T>> s, double rcond) {
   return result;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define HYLA_INSTANTIATE(T)                                         \
   template Index svd(In<T>, Vector<Real<T>>, Matrix<T>, Matrix<T>); \
   template LstsqResult lstsq(In<T>, Matrix<T>, Vector<Real<T>>, double);
+// NOLINTEND(bugprone-macro-parentheses)
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 
 }  // namespace hyla::host

@@ -11,7 +11,7 @@
 namespace hyla::host {
 
 /// A size that the library has reported as a floating-point number, and so may have rounded down
-/// or let wrap. `least` is known to be enough.
+/// or let wrap. It is never below `least`, so that one beyond the integers is refused.
 template <typename T>
 Index size_from(T reported, Index least) {
   const Real<T> above = std::nextafter(real_part(reported), std::numeric_limits<Real<T>>::max());

@@ -169,10 +169,12 @@ Index hegv(Client& client, Pencil pencil, Uplo uplo, In<T> a, Matrix<T> b, Vecto
                                    [&] { return hegv_on_cpu(pencil, uplo, a, b, w, z); });
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define HYLA_INSTANTIATE(T)                                                             \
   template Index heev(Client&, Routine, Uplo, In<T>, Vector<Real<T>>, Matrix<T>);       \
   template Selected heevr(Client&, Uplo, In<T>, Selection, Vector<Real<T>>, Matrix<T>); \
   template Index hegv(Client&, Pencil, Uplo, In<T>, Matrix<T>, Vector<Real<T>>, Matrix<T>);
+// NOLINTEND(bugprone-macro-parentheses)
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 
 }  // namespace hyla::offload

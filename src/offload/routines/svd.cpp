@@ -54,9 +54,11 @@ LstsqResult lstsq(Client& client, In<T> a, Matrix<T> b, Vector<Real<T>> s, doubl
                                          [&] { return host::lstsq(a, b, s, rcond); });
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define HYLA_INSTANTIATE(T)                                                           \
   template Index svd(Client&, Routine, In<T>, Vector<Real<T>>, Matrix<T>, Matrix<T>); \
   template LstsqResult lstsq(Client&, In<T>, Matrix<T>, Vector<Real<T>>, double);
+// NOLINTEND(bugprone-macro-parentheses)
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 
 }  // namespace hyla::offload
