@@ -7,6 +7,7 @@
 #include <hyla/hyla.hpp>
 
 #include <cstddef>
+#include <tuple>
 
 #include "view.hpp"
 
@@ -40,6 +41,12 @@ using Buffer = DeviceMatrix<std::byte>;
 
 Uplo uplo(bool lower) {
   return lower ? Uplo::lower : Uplo::upper;
+}
+
+/// A, its transpose or its adjoint, as `trans` is 0, 1 or 2.
+template <typename T>
+Batch<DeviceView<const T>> applied(int trans, Batch<DeviceView<const T>> a) {
+  return trans == 0 ? a : trans == 1 ? transposed(a) : adjoint(a);
 }
 
 /// An unconsumed DLPack capsule's address, type and strides. The capsule keeps the memory.
@@ -97,25 +104,26 @@ void define_memory(nb::class_<Context>& context) {
 }
 
 void define_blas(nb::class_<Context>& context) {
-  define(context, "gemm", [](Context& ctx, View a, View b, View c) {
+  define(context, "gemm", [](Context& ctx, int trans_a, View a, int trans_b, View b, View c) {
     typed(c, [&]<typename T>(T) {
+      const auto left = applied(trans_a, a.beside<T>(c));
+      const auto right = applied(trans_b, b.beside<T>(c));
       if (c.count == 1) {
-        gemm(ctx, 1, a.first<T>(), b.first<T>(), 0, c.first<T>());
+        gemm(ctx, 1, left.first(), right.first(), 0, c.first<T>());
       } else {
-        gemm(ctx, 1, a.beside<T>(c), b.beside<T>(c), 0, c.all<T>());
+        gemm(ctx, 1, left, right, 0, c.all<T>());
       }
     });
   });
   define(context, "trsm", [](Context& ctx, bool lower, int trans, bool unit, View a, View b) {
     typed(b, [&]<typename T>(T) {
-      const auto stored = a.beside<T>(b);
-      const auto applied = trans == 0 ? stored : trans == 1 ? transposed(stored) : adjoint(stored);
+      const auto left = applied(trans, a.beside<T>(b));
       const Uplo triangle = uplo(lower == (trans == 0));
       const Diag diag = unit ? Diag::unit : Diag::non_unit;
       if (b.count == 1) {
-        trsm(ctx, Side::left, triangle, diag, 1, applied.first(), b.first<T>());
+        trsm(ctx, Side::left, triangle, diag, 1, left.first(), b.first<T>());
       } else {
-        trsm(ctx, Side::left, triangle, diag, 1, applied, b.all<T>());
+        trsm(ctx, Side::left, triangle, diag, 1, left, b.all<T>());
       }
     });
   });
@@ -186,10 +194,53 @@ void define_lu(nb::class_<Context>& context) {
 
 void define_qr(nb::class_<Context>& context) {
   define(context, "geqrf", [](Context& ctx, View a, View tau) {
-    typed(a, [&]<typename T>(T) { geqrf(ctx, a.first<T>(), tau.first<T>().column(0)); });
+    typed(a, [&]<typename T>(T) { geqrf(ctx, a.first<T>(), tau.vector<T>()); });
   });
   define(context, "ungqr", [](Context& ctx, View a, View tau) {
-    typed(a, [&]<typename T>(T) { ungqr(ctx, a.first<T>(), tau.first<T>().column(0)); });
+    typed(a, [&]<typename T>(T) { ungqr(ctx, a.first<T>(), tau.vector<T>()); });
+  });
+}
+
+/// `Z` is a view for the vectors, or nothing.
+template <typename... Z>
+void define_eigen(nb::class_<Context>& context) {
+  define(context, "heev", [](Context& ctx, bool lower, View a, View w, Z... z) {
+    return typed(a, [&]<typename T>(T) {
+      return heev(ctx, uplo(lower), a.first<T>(), w.vector<Real<T>>(), z.template first<T>()...)
+          .info;
+    });
+  });
+  define(context, "heev_batch", [](Context& ctx, bool lower, View info, View a, View w, Z... z) {
+    typed(a, [&]<typename T>(T) {
+      const auto values = batch(w.vector<Real<T>>(), w.stride, w.count);
+      heev(ctx, uplo(lower), a.all<T>(), values, z.template all<T>()..., info.data<int>());
+    });
+  });
+  define(context, "hegv", [](Context& ctx, bool lower, View a, View b, View w, Z... z) {
+    return typed(a, [&]<typename T>(T) {
+      const auto values = w.vector<Real<T>>();
+      return hegv(ctx, uplo(lower), a.first<T>(), b.first<T>(), values, z.template first<T>()...)
+          .info;
+    });
+  });
+}
+
+/// `Bases` are views for U and Vᴴ, or nothing.
+template <typename... Bases>
+Index singular_values(Context& ctx, View a, View s, Bases... bases) {
+  return typed(a, [&]<typename T>(T) {
+    return svd(ctx, a.first<T>(), s.vector<Real<T>>(), bases.template first<T>()...).info;
+  });
+}
+
+void define_svd(nb::class_<Context>& context) {
+  define(context, "svd", singular_values<>);
+  define(context, "svd", singular_values<View, View>);
+  define(context, "lstsq", [](Context& ctx, View a, View b, View s, double rcond) {
+    return typed(a, [&]<typename T>(T) {
+      const auto [info, rank] = lstsq(ctx, a.first<T>(), b.first<T>(), s.vector<Real<T>>(), rcond);
+      return std::tuple(info, rank);
+    });
   });
 }
 
@@ -218,6 +269,9 @@ void define_all(nb::module_& module) {
   define_cholesky(context);
   define_lu(context);
   define_qr(context);
+  define_eigen<>(context);
+  define_eigen<View>(context);
+  define_svd(context);
 }
 
 }  // namespace

@@ -39,6 +39,12 @@ struct View {
     return {first<T>(), stride, count};
   }
 
+  /// Of a single column.
+  template <typename T>
+  [[nodiscard]] DeviceVectorView<T> vector() const {
+    return first<T>().column(0);
+  }
+
   /// As an input beside `output`, all of whose members share it if it is one matrix.
   template <typename T>
   [[nodiscard]] Batch<DeviceView<const T>> beside(const View& output) const {

@@ -1,4 +1,4 @@
-"""Why a routine of `_routines` has no result. Its inputs are as they were."""
+"""Why a routine has no result. Its inputs are as they were."""
 
 
 class Unserved(Exception):
@@ -11,6 +11,10 @@ class Declined(Unserved):
 
 class NotFinite(Unserved):
     """An operand holds a NaN or an infinity."""
+
+
+class NoConvergence(Unserved):
+    """An iteration failed, as it does on a NaN or an infinity."""
 
 
 class BadPivot(Unserved):

@@ -7,9 +7,12 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from hyla import _policy
-from hyla._errors import BadPivot, NotFinite, Unserved
+from hyla._errors import BadPivot, NoConvergence, NotFinite, Unserved
 
 Array = Any
+
+#: The default by which numpy tells that an argument was not given.
+UNSET: Any = vars(np)["_NoValue"]
 
 _CUDA_DEVICES = (2, 13)  # DLPack's numbers for device memory and managed memory
 
@@ -53,9 +56,9 @@ class Attempt:
     the work or raises in its own words. GPU arrays have no such function, and get its exception.
     """
 
-    def __init__(self, operand: Array, bad_pivot: str = "Singular matrix") -> None:
+    def __init__(self, operand: Array, failure: str = "Singular matrix") -> None:
         self.on_host = type(operand) is np.ndarray
-        self._bad_pivot = bad_pivot
+        self._failure = failure
 
     def __enter__(self) -> bool:
         return self.on_host
@@ -66,7 +69,9 @@ class Attempt:
         if isinstance(error, NotFinite):
             raise ValueError("array must not contain infs or NaNs") from None
         if isinstance(error, BadPivot):
-            raise LinAlgError(self._bad_pivot.format(error.info - 1)) from None
+            raise LinAlgError(self._failure.format(error.info - 1)) from None
+        if isinstance(error, NoConvergence):
+            raise LinAlgError(self._failure) from None
         return False
 
 
@@ -104,6 +109,15 @@ def _promoted(as_scipy: bool, *dtypes: object) -> np.dtype[Any]:
     return result
 
 
+def pinv_tolerance(a: Array, rcond: Array, rtol: Array) -> Array:
+    """What numpy's two names for it come to; None for its default."""
+    if rtol is UNSET:
+        return rcond
+    if rcond is not None:
+        raise ValueError("`rtol` and `rcond` can't be both set.")
+    return max(a.shape[-2:]) * np.finfo(_as_numpy(a.dtype)).eps if rtol is None else rtol
+
+
 def require_matrices(a: Array, error: type[Exception] = LinAlgError) -> None:
     if a.ndim < 2:
         raise error(f"{a.ndim}-dimensional array given. Array must be at least two-dimensional")
@@ -119,3 +133,14 @@ def require_conformable(a: Array, b: Array) -> None:
     """The columns of A must match the rows of B, or its length if it is a vector."""
     if a.ndim == 0 or b.ndim == 0 or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
         raise ValueError(f"shapes {tuple(a.shape)} and {tuple(b.shape)} are incompatible")
+
+
+def require_fit(a: Array, b: Array) -> None:
+    """One matrix, and a vector or matrix with as many rows."""
+    for array, allowed in ((a, (2,)), (b, (1, 2))):
+        if array.ndim not in allowed:
+            raise LinAlgError(
+                f"{array.ndim}-dimensional array given. Array must be two-dimensional"
+            )
+    if a.shape[0] != b.shape[0]:
+        raise LinAlgError("Incompatible dimensions")

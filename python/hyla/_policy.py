@@ -10,7 +10,7 @@ import sys
 from collections import Counter
 from typing import NamedTuple
 
-#: How many calls of each routine of `_routines` the GPU has run, by name; a bad pivot counts.
+#: How many calls of each routine the GPU has run, by name; a bad pivot counts.
 served: Counter[str] = Counter()
 
 #: HYLA_OFFLOAD's value: "auto", "always" or "never".
@@ -33,6 +33,8 @@ class Work(NamedTuple):
     flops: float
     results: int  # entries
     pivots: int = 0  # a factorization's
+    values: int = 0  # eigenvalues or singular values
+    batched: bool = True  # or the GPU takes the members one by one
 
 
 def set_offload(value: str) -> None:
@@ -80,15 +82,17 @@ def earns_gpu(work: Work, members: int, entries: int, itemsize: int, is_complex:
 
 def _cpu_seconds(work: Work, members: int, flops: float, moved: int) -> float:
     cores = _CORES if flops > 4e6 else 1  # small members are taken one by one
-    if not work.pivots:
+    if not (work.pivots or work.values):
         return max(members * flops / (cores * 35e9), moved / 30e9)
     # numpy and scipy copy what they factor on one thread, which is slower still outside the cache.
     copying = moved / (8e9 if moved < 64 << 20 else 2e9)
-    return members * (flops / (cores * 14e9) + 100e-9) + copying
+    iterating = work.values**2 * 30e-9  # also on one thread
+    return members * (flops / (cores * 14e9) + iterating + 100e-9) + copying
 
 
 def _gpu_seconds(work: Work, members: int, flops: float, moved: int) -> float:
-    return 400e-6 + moved / 15e9 + members * flops / 5e12 + work.pivots * 2.5e-6
+    latency = 2e-3 + work.values * 16e-6 if work.values else 400e-6 + work.pivots * 2.5e-6
+    return (1 if work.batched else members) * latency + moved / 15e9 + members * flops / 5e12
 
 
 def _startup_seconds() -> float:

@@ -17,9 +17,6 @@ Shared options:
 
 from __future__ import annotations
 
-import math
-import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -27,7 +24,8 @@ import numpy as np
 from hyla import _policy
 from hyla._errors import Declined, NotPositiveDefinite, Singular
 from hyla._policy import Work
-from hyla._views import ITEMSIZES, Order, View
+from hyla._steps import as_columns, begin, first_failure
+from hyla._views import Order, View
 
 if TYPE_CHECKING:
     from hyla._session import Session
@@ -54,9 +52,9 @@ class Factors(NamedTuple):
 def matmul(a: Array, b: Array, dtype: DType) -> Array:
     """A B, in C order. Both have two dimensions or more."""
     (m, k), n = a.shape[-2:], b.shape[-1]
-    with _begin("matmul", Work(2 * m * n * k, m * n), dtype, a, b) as s:
+    with begin("matmul", Work(2 * m * n * k, m * n), dtype, a, b) as s:
         c = s.new(m, n, s.members, "C")
-        s.context.gemm(s.read(a), s.read(b), c)
+        s.context.gemm(0, s.read(a), 0, s.read(b), c)
         return s.result(c, dtype.char)
 
 
@@ -75,7 +73,7 @@ def cholesky(
     Raises `NotPositiveDefinite`, for a NaN pivot too.
     """
     n = a.shape[-1]
-    with _begin("cholesky", Work(n**3 / 3, n * n, n), dtype, a, widen=widen) as s:
+    with begin("cholesky", Work(n**3 / 3, n * n, n), dtype, a, widen=widen) as s:
         factor = s.own(a, order, check_finite)
         _potrf(s, lower, factor)
         if clean:
@@ -95,9 +93,9 @@ def solve(
     condition: bool = False,
 ) -> Solution:
     """A⁻¹ B, by LU. Raises `Singular`."""
-    columns, shape = _as_columns(b)
+    columns, shape = as_columns(b)
     work = _solving(columns, 2 / 3)
-    with _begin("solve", work, dtype, a, columns, widen=widen, condition=condition) as s:
+    with begin("solve", work, dtype, a, columns, widen=widen, condition=condition) as s:
         lu = s.own(a, _lu_order(a), check_finite)
         x = s.own(columns, order, check_finite, spread=True)
         pivots, rcond = _getrf_regular(s, lu, condition)
@@ -116,9 +114,9 @@ def solve_positive(
     condition: bool = False,
 ) -> Solution:
     """A⁻¹ B, by Cholesky from that triangle. Raises `NotPositiveDefinite`."""
-    columns, shape = _as_columns(b)
+    columns, shape = as_columns(b)
     work = _solving(columns, 1 / 3)
-    with _begin("solve_positive", work, dtype, a, columns, condition=condition) as s:
+    with begin("solve_positive", work, dtype, a, columns, condition=condition) as s:
         factor = s.own(a, None, check_finite)
         x = s.own(columns, order, check_finite, spread=True)
         norm = s.context.hermitian_norm(lower, factor) if condition else None
@@ -139,7 +137,7 @@ def inv(
 ) -> Solution:
     """A⁻¹, by LU. Raises `Singular`."""
     n = a.shape[-1]
-    with _begin("inv", Work(2 * n**3, n * n, n), dtype, a, widen=widen, condition=condition) as s:
+    with begin("inv", Work(2 * n**3, n * n, n), dtype, a, widen=widen, condition=condition) as s:
         if s.members == 1:
             x = s.own(a, "F", check_finite)
             pivots, rcond = _getrf_regular(s, x, condition)
@@ -147,7 +145,7 @@ def inv(
         else:
             stack, rcond = s.read(a, check_finite), None
             x = s.new(n, n, stack.members, order)
-            if info := _first_failure(s, x, lambda info: s.context.inverse_batch(stack, x, info)):
+            if info := first_failure(s, x, lambda info: s.context.inverse_batch(stack, x, info)):
                 raise Singular(info)
         return Solution(s.result(x, dtype.char, order), rcond)
 
@@ -157,7 +155,7 @@ def slogdet(
 ) -> tuple[Array, Array]:
     """The sign and ln |det A|; 0 and -inf if A is singular. For one numpy matrix, two scalars."""
     n = a.shape[-1]
-    with _begin("slogdet", Work(2 / 3 * n**3, 2, n), dtype, a, widen=widen) as s:
+    with begin("slogdet", Work(2 / 3 * n**3, 2, n), dtype, a, widen=widen) as s:
         lu = s.own(a, _lu_order(a), check_finite)
         signs, logs = s.new(1, 1, lu.members), s.new(1, 1, lu.members, type="d")
         s.context.slogdet(lu, _getrf(s, lu)[0], signs, logs)
@@ -167,7 +165,7 @@ def slogdet(
 def det(a: Array, dtype: DType, *, widen: bool = False, check_finite: bool = False) -> Array:
     """det A. For one numpy matrix, a scalar."""
     n = a.shape[-1]
-    with _begin("det", Work(2 / 3 * n**3, 1, n), dtype, a, widen=widen) as s:
+    with begin("det", Work(2 / 3 * n**3, 1, n), dtype, a, widen=widen) as s:
         lu = s.own(a, _lu_order(a), check_finite)
         values = s.new(1, 1, lu.members)
         s.context.det(lu, _getrf(s, lu)[0], values)
@@ -178,7 +176,7 @@ def lu_factor(a: Array, dtype: DType, *, order: Order = "F", check_finite: bool 
     """The factors of any m x n matrix. A zero pivot is a result."""
     m, n = a.shape[-2:]
     k = min(m, n)
-    with _begin("lu_factor", Work(k * k * (max(m, n) - k / 3), m * n, k), dtype, a) as s:
+    with begin("lu_factor", Work(k * k * (max(m, n) - k / 3), m * n, k), dtype, a) as s:
         lu = s.own(a, _lu_order(a), check_finite)
         pivots, info = _getrf(s, lu)
         return Factors(s.result(lu, dtype.char, order), s.result(pivots, "i", shape=(k,)) - 1, info)
@@ -195,9 +193,9 @@ def lu_solve(
     check_finite: bool = False,
 ) -> Array:
     """A⁻¹ B from `lu_factor`'s results. As in scipy, `check_finite` covers only B."""
-    columns, shape = _as_columns(b)
+    columns, shape = as_columns(b)
     from_one = pivots[..., None] + 1
-    with _begin("lu_solve", _solving(columns), dtype, lu, from_one, columns) as s:
+    with begin("lu_solve", _solving(columns), dtype, lu, from_one, columns) as s:
         x = s.own(columns, order, check_finite, spread=True)
         s.context.getrs(trans, s.read(lu), s.own(from_one, "F", spread=True, type="i"), x)
         return s.result(x, dtype.char, order, shape)
@@ -213,8 +211,8 @@ def cho_solve(
     check_finite: bool = False,
 ) -> Array:
     """A⁻¹ B from that triangle of a Cholesky factor."""
-    columns, shape = _as_columns(b)
-    with _begin("cho_solve", _solving(columns), dtype, factor, columns) as s:
+    columns, shape = as_columns(b)
+    with begin("cho_solve", _solving(columns), dtype, factor, columns) as s:
         x = s.own(columns, order, check_finite, spread=True)
         s.context.potrs(lower, s.read(factor, check_finite), x)
         return s.result(x, dtype.char, order, shape)
@@ -232,9 +230,9 @@ def solve_triangular(
     check_finite: bool = False,
 ) -> Array:
     """A⁻¹ B for that triangle of A. Raises `Singular` for a zero on its diagonal."""
-    columns, shape = _as_columns(b)
+    columns, shape = as_columns(b)
     n, k = columns.shape[-2:]
-    with _begin("solve_triangular", Work(n * n * k, n * k), dtype, a, columns) as s:
+    with begin("solve_triangular", Work(n * n * k, n * k), dtype, a, columns) as s:
         triangle = s.read(a, check_finite)
         x = s.own(columns, order, check_finite, spread=True)
         s.context.trsm(lower, trans, unit_diagonal, triangle, x)
@@ -263,7 +261,7 @@ def qr(
     flops = 2 * k * k * (max(m, n) - k / 3) + 2 * m * forming * k
     if a.ndim > 2 and type(a) is np.ndarray and _policy.offload != "always" and k < 256:
         raise Declined  # there is no batched routine
-    with _begin("qr", Work(flops, m * forming + inner * n, k), dtype, a, widen=widen) as s:
+    with begin("qr", Work(flops, m * forming + inner * n, k), dtype, a, widen=widen) as s:
         factors = s.own(a, "F", check_finite)
         tau = s.new(k, 1, factors.members)
         for member, its_tau in zip(factors.each(), tau.each(), strict=True):
@@ -281,47 +279,6 @@ def qr(
         return s.result(q, dtype.char, q_order), s.result(r, dtype.char, r_order)
 
 
-def _begin(
-    name: str,
-    work: Work,
-    dtype: DType,
-    *operands: Array,
-    widen: bool = False,
-    condition: bool = False,
-) -> Session:
-    """The session for these operands. Only numpy's arrays are widened."""
-    stacks = {tuple(operand.shape[:-2]) for operand in operands}
-    stack = stacks.pop() if len(stacks) == 1 else np.broadcast_shapes(*stacks)
-    members = math.prod(stack)
-    if condition and members != 1:
-        raise Declined
-    working = dtype.char
-    if type(operands[0]) is not np.ndarray:
-        from hyla import _dlpack
-
-        return _dlpack.open_session(name, stack, working, operands[0])
-
-    if widen:
-        working = "D" if dtype.kind == "c" else "d"
-    sizes = [operand.size for operand in operands]
-    if 0 in sizes or not _policy.earns_gpu(
-        work, members, sum(sizes), ITEMSIZES[working], dtype.kind == "c"
-    ):
-        raise Declined
-    try:
-        from hyla import _host
-    except ImportError as error:  # as when the program has loaded too old a libstdc++
-        _policy.has_gpu = False
-        print(f"hyla: warning: calls stay on the CPU: {error}", file=sys.stderr)
-        raise Declined from error
-    return _host.HostSession(name, stack, working)
-
-
-def _as_columns(b: Array) -> tuple[Array, tuple[int] | None]:
-    """A right-hand side as a matrix, and the solution's shape if that is to be a vector."""
-    return (b[..., None], (b.shape[0],)) if b.ndim == 1 else (b, None)
-
-
 def _solving(columns: Array, factoring: float = 0) -> Work:
     """Two substitutions, after a factorization of `factoring` n³ flops."""
     n, k = columns.shape[-2:]
@@ -333,19 +290,11 @@ def _lu_order(a: Array) -> Order | None:
     return "F" if a.shape[-2] > 32 else None
 
 
-def _first_failure(s: Session, a: View, factor: Callable[[View], None]) -> int:
-    """Runs a batched factorization of `a`, and returns the first `info` that is not 0."""
-    on_gpu = s.new(1, 1, a.members, type="i")
-    factor(on_gpu)
-    info = s.fetch(on_gpu)
-    return int(info[info != 0][0]) if np.count_nonzero(info) else 0
-
-
 def _potrf(s: Session, lower: bool, a: View) -> None:
     if a.members == 1:
         info = s.context.potrf(lower, a)
     else:
-        info = _first_failure(s, a, lambda info: s.context.potrf_batch(lower, a, info))
+        info = first_failure(s, a, lambda info: s.context.potrf_batch(lower, a, info))
     if info:
         raise NotPositiveDefinite(info)
 
@@ -355,7 +304,7 @@ def _getrf(s: Session, a: View) -> tuple[View, int]:
     pivots = s.new(min(a.rows, a.cols), 1, a.members, type="i")
     if a.members == 1:
         return pivots, s.context.getrf(a, pivots)
-    return pivots, _first_failure(s, a, lambda info: s.context.getrf_batch(a, pivots, info))
+    return pivots, first_failure(s, a, lambda info: s.context.getrf_batch(a, pivots, info))
 
 
 def _getrf_regular(s: Session, a: View, condition: bool) -> tuple[View, float | None]:

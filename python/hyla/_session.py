@@ -23,9 +23,9 @@ class Session(ABC):
     def __init__(self, name: str, stack: Shape, working: str, context: _core.Context) -> None:
         self.context = context
         self.members = math.prod(stack)
+        self.working = working
         self._name = name
         self._stack = stack
-        self._working = working
         self._buffers: list[_core.Buffer] = []
 
     def __enter__(self) -> Self:
@@ -44,8 +44,8 @@ class Session(ABC):
 
     def read(self, array: Array, check_finite: bool = False) -> View:
         """An operand in the working type, not to be written."""
-        view = self._operand(array, self._working, check_finite)
-        return view if view.type == self._working else self._copy(view, self._working)
+        view = self._operand(array, self.working, check_finite)
+        return view if view.type == self.working else self._copy(view, self.working)
 
     def own(
         self,
@@ -60,7 +60,7 @@ class Session(ABC):
 
         If it is one matrix that the whole stack shares, `spread` gives each member a copy.
         """
-        type = type or self._working
+        type = type or self.working
         view = self._operand(array, type, check_finite)
         members = self.members if spread else view.members
         if self._copies_in and _is(view, type, order or view.order, members):
@@ -81,7 +81,7 @@ class Session(ABC):
 
     def new(self, rows: int, cols: int, members: int, order: Order = "F", type: str = "") -> View:
         """Uninitialised, packed memory."""
-        type = type or self._working
+        type = type or self.working
         return packed(self._allocate(type, rows * cols * members), type, rows, cols, members, order)
 
     def extended(self, view: View, cols: int) -> View:
@@ -106,6 +106,15 @@ class Session(ABC):
         if not view.is_packed("F"):
             view = self._copy(view, view.type, "F")
         return self._download(view, (view.size,))
+
+    def send(self, matrices: np.ndarray[Any, Any]) -> View:
+        """A copy of a numpy array of three axes."""
+        members, rows, cols = matrices.shape
+        matrices = np.ascontiguousarray(matrices)
+        view = self.new(rows, cols, members, "C", matrices.dtype.char)
+        flat = view.reshaped(view.size, 1)
+        self.context.upload(flat._replace(address=matrices.__array_interface__["data"][0]), flat)
+        return view
 
     @abstractmethod
     def _locate(self, array: Array) -> View | None:

@@ -41,6 +41,13 @@ class View(NamedTuple):
         """The top left of each member."""
         return self._replace(rows=rows, cols=cols)
 
+    def block(self, row: int, col: int, rows: int, cols: int) -> "View":
+        """Of each member, from that entry on."""
+        offset = row * self.ld + col if self.row_major else row + col * self.ld
+        return self.corner(rows, cols)._replace(
+            address=self.address + offset * ITEMSIZES[self.type]
+        )
+
     def each(self) -> Iterator["View"]:
         """The members, one by one."""
         step = self.stride * ITEMSIZES[self.type]
@@ -50,6 +57,11 @@ class View(NamedTuple):
     def diagonal(self) -> "View":
         """Of square matrices, as a row."""
         return self._replace(rows=1, ld=self.ld + 1, row_major=False)
+
+    def real_parts(self) -> "View":
+        """Of such a row."""
+        parts = 2 if self.type.isupper() else 1
+        return self._replace(type=self.type.lower(), ld=self.ld * parts, stride=self.stride * parts)
 
 
 def packed(address: int, type: str, rows: int, cols: int, members: int, order: Order) -> View:

@@ -8,31 +8,39 @@ A call on host data that the GPU would not speed up, or cannot serve, runs in nu
 import functools
 import warnings
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from hyla import _operands, _routines
-from hyla._operands import Array, Attempt, are_ours, numpy_type, scipy_type
+from hyla import _operands, _routines, _spectral
+from hyla._operands import UNSET, Array, Attempt, are_ours, numpy_type, scipy_type
 
 if TYPE_CHECKING:
-    from numpy.linalg._linalg import QRResult, SlogdetResult
+    from numpy.linalg._linalg import EighResult, QRResult, SlogdetResult, SVDResult
 
 __all__ = [
     "LinAlgError",
     "cho_solve",
     "cholesky",
     "det",
+    "eigh",
+    "eigvalsh",
     "inv",
+    "lstsq",
     "lu_factor",
     "lu_solve",
     "matmul",
+    "pinv",
     "qr",
     "slogdet",
     "solve",
     "solve_triangular",
+    "svd",
+    "svdvals",
 ]
+
+Triangle = Literal["L", "U", "l", "u"]
 
 # numpy lets NaN through in patterns that depend on its LAPACK, so such host data is left to it.
 # That is why `check_finite` below is `on_host`.
@@ -127,6 +135,87 @@ def qr(a: Array, mode: _routines.QrMode = "reduced") -> Any:  # noqa: ANN401
     return np.linalg.qr(a, mode)
 
 
+def eigh(a: Array, UPLO: Triangle = "L") -> "EighResult":
+    """The named pair (`eigenvalues`, `eigenvectors`) of a Hermitian matrix, from that triangle.
+
+    The values ascend, and the vectors are columns. Raises `LinAlgError` if it cannot converge.
+    """
+    if are_ours(a):
+        with Attempt(a, "Eigenvalues did not converge"):
+            return _eigh_result()(*_eigh(a, UPLO, vectors=True))
+    return np.linalg.eigh(a, UPLO)
+
+
+def eigvalsh(a: Array, UPLO: Triangle = "L") -> Array:
+    """The ascending eigenvalues of a Hermitian matrix, from that triangle."""
+    if are_ours(a):
+        with Attempt(a, "Eigenvalues did not converge"):
+            return _eigh(a, UPLO, vectors=False)[0]
+    return np.linalg.eigvalsh(a, UPLO)
+
+
+def svd(
+    a: Array, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
+) -> Any:  # noqa: ANN401
+    """The named triple (`U`, `S`, `Vh`) of an m x n matrix, or without `compute_uv`, `S` alone.
+
+    `S` descends. `U` and `Vh` are square if `full_matrices`, and else have min(m, n) vectors.
+    `hermitian` reads only the lower triangle. Raises `LinAlgError` if it cannot converge.
+    """
+    if are_ours(a):
+        with Attempt(a, "SVD did not converge"):
+            (_operands.require_square if hermitian else _operands.require_matrices)(a)
+            parts = _spectral.svd(
+                a,
+                numpy_type(a),
+                vectors=bool(compute_uv),
+                full=bool(full_matrices),
+                hermitian=bool(hermitian),
+                widen=True,
+            )
+            return _svd_result()(*parts) if compute_uv else parts[0]
+    return np.linalg.svd(a, full_matrices, compute_uv, hermitian)  # type: ignore[call-overload]
+
+
+def svdvals(x: Array, /) -> Array:
+    """The descending singular values."""
+    return svd(x, compute_uv=False)
+
+
+def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array, np.int32, Array]:
+    """(`x`, `residuals`, `rank`, `s`) for the least X that minimises ‖B − A X‖. A is one matrix.
+
+    Singular values `s` up to `rcond` times the largest count as zero; None is max(m, n) ε.
+    `residuals` has each column's sum of squares if A is tall and of full rank, and else is empty.
+    """
+    if are_ours(a, b):
+        with Attempt(a, "SVD did not converge in Linear Least Squares") as on_host:
+            _operands.require_fit(a, b)
+            fit = _spectral.lstsq(
+                a, b, numpy_type(a, b), rcond=rcond, widen=True, check_finite=on_host
+            )
+            return fit.x, fit.residuals, np.int32(fit.rank), fit.values
+    return np.linalg.lstsq(a, b, rcond)
+
+
+def pinv(a: Array, rcond: Array = None, hermitian: bool = False, *, rtol: Array = UNSET) -> Array:
+    """The pseudo-inverse. Singular values up to `rcond` times the largest count as zero.
+
+    That is 1e-15 by default; for a stack it may be a numpy array. `rtol` is another name for it,
+    under which None is max(m, n) ε. `hermitian` reads only the lower triangle.
+    """
+    if are_ours(a):
+        with Attempt(a, "SVD did not converge"):
+            (_operands.require_square if hermitian else _operands.require_matrices)(a)
+            tolerance = _operands.pinv_tolerance(a, rcond, rtol)
+            return _spectral.pinv(
+                a, numpy_type(a), rtol=tolerance, hermitian=bool(hermitian), widen=True
+            )
+    if rtol is UNSET:  # which numpy 1 does not know
+        return np.linalg.pinv(a, 1e-15 if rcond is None else rcond, hermitian)
+    return np.linalg.pinv(a, rcond, hermitian, rtol=rtol)
+
+
 def lu_factor(
     a: Array, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[Array, Array]:
@@ -208,6 +297,13 @@ def solve_triangular(
     return _scipy().solve_triangular(a, b, trans, lower, unit_diagonal, check_finite=check_finite)
 
 
+def _eigh(a: Array, triangle: Triangle, vectors: bool) -> tuple[Array, ...]:
+    if triangle not in get_args(Triangle):
+        raise ValueError("UPLO argument must be 'L' or 'U'")
+    _operands.require_square(a)
+    return _spectral.eigh(a, numpy_type(a), vectors=vectors, lower=triangle in "Ll", widen=True)
+
+
 def _require_system(a: Array, b: Array) -> None:
     _operands.require_square(a, ValueError)
     _operands.require_conformable(a, b)
@@ -236,3 +332,13 @@ def _slogdet_result() -> type["SlogdetResult"]:
 @functools.cache
 def _qr_result() -> type["QRResult"]:
     return type(np.linalg.qr(np.ones((0, 0))))
+
+
+@functools.cache
+def _eigh_result() -> type["EighResult"]:
+    return type(np.linalg.eigh(np.ones((0, 0))))
+
+
+@functools.cache
+def _svd_result() -> type["SVDResult"]:
+    return type(np.linalg.svd(np.ones((0, 0))))

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pytest
 import scipy.linalg as la
+from problems import invariants, roundings
 
 import hyla
 from hyla import _policy, _routines
@@ -49,6 +50,11 @@ def positive(*stack, dtype="d"):
     a = noise(*stack, N, N, dtype=dtype)
     a[..., range(N), range(N)] = 2 * N
     return a
+
+
+def separated(*stack, dtype="d"):
+    """By either triangle, its eigenvalues are near -3, -2, ... 3."""
+    return (noise(*stack, N, N, dtype=dtype) / N + np.diag(np.arange(N) - 3)).astype(dtype)
 
 
 def read_only(array):
@@ -122,13 +128,15 @@ def outcome_of(function, operands, options, accelerated):
     return Outcome(result, flattened(operands), warned, _policy.served.total() - before)
 
 
-def form(value, operands):
+def form(value, operands, gaps_count):
     """Everything about a result but its numbers."""
     if isinstance(value, Exception):
         return type(value), str(value), type(value.__context__)
     if not isinstance(value, np.ndarray):
         return type(value)
     steps = [step for step, length in zip(value.strides, value.shape, strict=True) if length > 1]
+    if not (gaps_count and value.size):
+        steps = np.argsort(steps).tolist()
     shared = [np.shares_memory(value, operand) for operand in operands]
     return type(value), value.dtype, value.shape, steps, shared
 
@@ -143,10 +151,13 @@ def compare(function, *operands, layout=np.array, **options):
     assert ours.warned == theirs.warned
     assert type(ours.result) is type(theirs.result)
     is_single = any(getattr(each, "dtype", None) in ("f", "F") for each in ours.operands)
-    for got, wanted in zip(flattened(ours.result), flattened(theirs.result), strict=True):
-        assert form(got, ours.operands) == form(wanted, theirs.operands)
+    gaps_count = function is not la.lstsq  # its X is the top of a taller matrix
+    results = [flattened(each.result) for each in (ours, theirs)]
+    for got, wanted in zip(*results, strict=True):
+        assert form(got, ours.operands, gaps_count) == form(wanted, theirs.operands, gaps_count)
+    for got, wanted in zip(*(invariants(function.__name__, each) for each in results), strict=True):
         if not isinstance(wanted, Exception):
-            tolerance = 4 * N * np.finfo("f" if is_single else "d").eps
+            tolerance = roundings(function.__name__) * N * np.finfo("f" if is_single else "d").eps
             finite = np.abs(np.nan_to_num(np.asarray(wanted, complex), posinf=0, neginf=0))
             np.testing.assert_allclose(got, wanted, 0, tolerance * finite.max(initial=0))
     if not any(value for name, value in options.items() if name.startswith("overwrite")):
@@ -155,6 +166,10 @@ def compare(function, *operands, layout=np.array, **options):
         ):
             np.testing.assert_array_equal(after, before)
     return ours.served
+
+
+def combinations(choices):
+    return [dict(zip(choices, each, strict=True)) for each in itertools.product(*choices.values())]
 
 
 def usual_calls(dtype):
@@ -173,6 +188,13 @@ def usual_calls(dtype):
     yield la.cho_solve, (p, True), b
     yield la.lu_solve, la.lu_factor(a), b
     yield la.solve_triangular, p, v
+    for package in (np.linalg, la):
+        yield package.eigh, p
+        yield package.eigvalsh, p
+        yield package.svd, a
+        yield package.svdvals, a
+        yield package.lstsq, a[:, :4], v
+        yield package.pinv, a
 
 
 @pytest.mark.parametrize("dtype", "fdFD")
@@ -186,9 +208,10 @@ def test_usual_calls_are_served(dtype, layout):
 def test_unusual_calls_go_to_the_original(layout):
     for function, *operands in usual_calls("d"):
         served = compare(function, *operands, layout=UNUSUAL[layout])
-        # scipy may make plain arrays of them, or call itself on others, before hyla is asked.
-        if not function.__module__.startswith("scipy"):
-            assert served == (function is np.linalg.qr and layout == "too wide"), function
+        # These may make plain arrays of them, or call themselves on others, before hyla is asked.
+        if not function.__module__.startswith("scipy") and function is not np.linalg.pinv:
+            any_shape = function.__name__ in ("qr", "svd", "svdvals")
+            assert served == (any_shape and layout == "too wide"), function
 
 
 @pytest.mark.parametrize("poison", [np.nan, np.inf])
@@ -250,10 +273,84 @@ def test_options(dtype, layout):
         (la.solve_triangular, [p, b], {"trans": "NTC", "lower": flag}),
         (la.solve_triangular, [p / N, b], {"unit_diagonal": [True], "overwrite_b": flag}),
     ):
-        for values in itertools.product(*choices.values()):
-            options = dict(zip(choices, values, strict=True))
+        for options in combinations(choices):
             served = compare(function, *operands, layout=USUAL[layout], **options)
             assert served == 1, (function, options)
+
+
+@pytest.mark.parametrize(("dtype", "layout"), [("d", "C"), ("F", "Fortran")])
+def test_options_of_spectra(dtype, layout):
+    h, p, flag = separated(dtype=dtype), positive(dtype=dtype), (False, True)
+    tall, wide = general(dtype=dtype)[:, :4], general(dtype=dtype)[:4]
+    b, deficient = noise(N, 2, dtype=dtype), tall * np.array([1, 1, 1, 0], dtype)
+    for function, operands, choices in (
+        (np.linalg.eigh, [h], {"UPLO": "Ul"}),
+        (np.linalg.svd, [tall], {"full_matrices": flag}),
+        (np.linalg.svd, [wide], {"full_matrices": flag}),
+        (np.linalg.svd, [h], {"hermitian": [True], "compute_uv": flag}),
+        (np.linalg.lstsq, [tall, b], {"rcond": [-1]}),
+        (np.linalg.lstsq, [wide.real, b[:4]], {}),
+        (np.linalg.lstsq, [deficient, b], {"rcond": [0.01]}),
+        (np.linalg.pinv, [deficient], {"rtol": [0.01]}),
+        (np.linalg.pinv, [h], {"hermitian": [True], "rcond": [0.2]}),
+        (la.eigh, [h], {"lower": flag, "driver": ["ev", "evd", "evr", "evx"]}),
+        (la.eigh, [h], {"subset_by_index": [(0, 0), [2, 6]], "eigvals_only": flag}),
+        (la.eigh, [h], {"subset_by_value": [(-np.inf, -0.5), (1.5, 9), (8, 9)]}),
+        (la.eigh, [h, p], {"lower": flag, "eigvals_only": flag}),
+        (la.eigh, [h.real, p], {"subset_by_index": [(1, 2)]}),
+        (la.svd, [tall], {"full_matrices": flag, "overwrite_a": [True]}),
+        (la.svd, [wide], {"full_matrices": flag, "lapack_driver": ["gesvd"]}),
+        (la.lstsq, [tall, b], {}),
+        (la.lstsq, [wide.real, b[:4]], {}),
+        (la.lstsq, [deficient, b], {"cond": [0.01]}),
+        (la.lstsq, [deficient, b[:, 0]], {"cond": [0.01]}),
+        (la.pinv, [deficient], {"atol": [0.01], "return_rank": flag}),
+    ):
+        for options in combinations(choices):
+            served = compare(function, *operands, layout=USUAL[layout], **options)
+            assert served == 1, (function, options)
+
+
+def test_spectra_that_are_left_to_the_original():
+    h, p, a, b = separated(), positive(), general(), noise(N)
+    for function, operands, options in (
+        (np.linalg.eigh, [h], {"UPLO": "X"}),
+        (np.linalg.lstsq, [a, b[:3]], {}),
+        (np.linalg.lstsq, [general(2), b], {}),
+        (np.linalg.pinv, [a], {"rcond": 0.1, "rtol": 0.1}),
+        (la.eigh, [h, p], {"type": 2}),
+        (la.eigh, [h, p[:3, :3]], {}),
+        (la.eigh, [h], {"driver": "gvd"}),
+        (la.eigh, [h], {"driver": "evd", "subset_by_index": (0, 1)}),
+        (la.eigh, [h], {"subset_by_index": (0, N)}),
+        (la.eigh, [h], {"subset_by_value": (1, 0)}),
+        (la.eigh, [h], {"subset_by_index": (0, 1), "subset_by_value": (0, 1)}),
+        (la.svd, [a], {"lapack_driver": "nonsense"}),
+        (la.lstsq, [a, b], {"lapack_driver": "gelss"}),
+        (la.lstsq, [a, b], {"overwrite_b": True}),
+    ):
+        assert compare(function, *operands, **options) == 0, (function, options)
+    assert compare(la.eigh, h, driver="evd", overwrite_a=True, layout=USUAL["Fortran"]) == 0
+    assert compare(la.eigh, h, -p) == 1  # tried first, as every bad pivot is
+
+
+def test_pca_regression_and_sampling_are_served():
+    decomposition = importlib.import_module("sklearn.decomposition")
+    linear_model = importlib.import_module("sklearn.linear_model")
+    x = noise(40, 3) * [1, 2, 4]
+
+    def components(solver):
+        return decomposition.PCA(svd_solver=solver).fit(x).components_
+
+    def distance(method):
+        """From the mean, in the covariance's own measure, which no choice of signs alters."""
+        covariance = np.diag([1.0, 2, 4]) + 0.25
+        sample = np.random.default_rng(0).multivariate_normal([0] * 3, covariance, method=method)
+        return sample @ np.linalg.inv(covariance) @ sample
+
+    assert compare(components, "full") == compare(components, "covariance_eigh") == 1
+    assert compare(lambda: linear_model.LinearRegression().fit(x, noise(40)).coef_) == 1
+    assert compare(distance, "svd") == compare(distance, "eigh") == 2
 
 
 def test_options_and_structures_that_are_scipys_own():
@@ -279,6 +376,10 @@ def test_stacks(layout):
         (np.linalg.inv, general(3, dtype="f")),
         (np.linalg.slogdet, general(3, dtype="D")),
         (np.linalg.det, general(3)),
+        (np.linalg.eigh, positive(3, dtype="F")),
+        (np.linalg.eigvalsh, positive(3)),
+        (np.linalg.svd, general(2)),
+        (np.linalg.pinv, general(2)),
         (np.linalg.solve, general(3), noise(3, N, 2, dtype="F")),
         (np.linalg.solve, general(3), noise(N)),
         (np.linalg.solve, general(), noise(3, N, 2)),

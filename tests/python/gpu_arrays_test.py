@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import mock_gpu
 import numpy as np
 import pytest
-from problems import NUMPY, ROUTINES, SIMULATED, assert_agrees, dominant, draw, parts, pick
+from problems import NUMPY, ROUTINES, SIMULATED, Problem, assert_agrees, dominant, draw, parts, pick
 from scipy.linalg import LinAlgWarning
 
 from hyla import _policy, linalg
@@ -24,8 +24,12 @@ class Library(NamedTuple):
 
     def agrees(self, problem, bring=None):
         answer = parts(problem.run(linalg, bring or self.send))
+        rank = answer.pop(2) if problem.routine == "lstsq" else None
         assert {type(part) for part in answer} == {type(self.send(np.ones(1, "f")))}
-        assert_agrees(problem, [self.get(part) for part in answer], problem.original())
+        on_host = [self.get(part) for part in answer]
+        if rank is not None:
+            on_host.insert(2, rank)
+        assert_agrees(problem, on_host, problem.original())
 
 
 def real(name):
@@ -83,6 +87,20 @@ def test_empty_arrays(library, routine):
         library.agrees(draw(routine, random, "d", n=0, stacks=((2,), ())))
 
 
+@pytest.mark.parametrize("shape", [(0, 3), (3, 0)])
+def test_matrices_with_one_empty_side(library, shape):
+    a = np.ones(shape)
+    for routine, arrays in [("svd", [a]), ("pinv", [a]), ("lstsq", [a, np.ones(shape[0])])]:
+        library.agrees(Problem(routine, arrays, {}))
+
+
+def test_default_cutoffs_follow_the_precision(library):
+    for dtype, rank in (("f", 1), ("d", 2)):
+        a = library.send(np.diag(np.array([1, 1e-7], dtype)))
+        assert linalg.lstsq(a, a[0])[2] == rank
+        assert (library.get(linalg.pinv(a))[1, 1] > 1) == (rank == 2)
+
+
 def test_products_with_vectors(library):
     x, a = np.arange(3.0), np.arange(18.0).reshape(2, 3, 3)
     for left, right in [(x, a), (a, x), (x, x)]:
@@ -96,7 +114,7 @@ def test_operands_are_read_where_they_lie_and_never_written(library, monkeypatch
 
     values = dominant(np.random.default_rng(2), (2,), 6)
     a = library.send(values)
-    for routine in (linalg.cholesky, linalg.inv, linalg.lu_factor):
+    for routine in (linalg.cholesky, linalg.inv, linalg.lu_factor, linalg.eigh, linalg.svd):
         routine(a)
     np.testing.assert_array_equal(library.get(a), values)
     monkeypatch.setattr(Session, "_copy", refuse)
@@ -109,6 +127,7 @@ def test_operands_are_read_where_they_lie_and_never_written(library, monkeypatch
 def test_errors(library):
     send = library.send
     singular, ones = send(np.diag([1.0, 0, 1])), send(np.ones(3))
+    poisoned = send(np.array([np.eye(3), np.diag([1, np.nan, 1])]))
     for error, words, call in [
         (linalg.LinAlgError, "Singular matrix", lambda: linalg.solve(singular, ones)),
         (linalg.LinAlgError, "Singular matrix", lambda: linalg.inv(send(np.ones((2, 3, 3))))),
@@ -116,6 +135,15 @@ def test_errors(library):
         (linalg.LinAlgError, "at diagonal 1", lambda: linalg.solve_triangular(singular, ones)),
         (linalg.LinAlgError, "must be square", lambda: linalg.det(singular[:2])),
         (linalg.LinAlgError, "two-dimensional", lambda: linalg.inv(ones)),
+        (linalg.LinAlgError, "Eigenvalues did not", lambda: linalg.eigh(poisoned)),
+        (linalg.LinAlgError, "Eigenvalues did not", lambda: linalg.eigvalsh(poisoned[1])),
+        (linalg.LinAlgError, "SVD did not", lambda: linalg.pinv(poisoned)),
+        (linalg.LinAlgError, "Least Squares", lambda: linalg.lstsq(poisoned[1], ones)),
+        (linalg.LinAlgError, "be two-dimensional", lambda: linalg.lstsq(poisoned, ones)),
+        (linalg.LinAlgError, "Incompatible", lambda: linalg.lstsq(singular, ones[:2])),
+        (linalg.LinAlgError, "must be square", lambda: linalg.svd(singular[:2], hermitian=True)),
+        (ValueError, "UPLO", lambda: linalg.eigh(singular, "X")),  # type: ignore[arg-type]
+        (ValueError, "both set", lambda: linalg.pinv(singular, 0.1, rtol=0.1)),
         (ValueError, "incompatible", lambda: linalg.solve(singular, ones[:2])),
         (ValueError, "infs or NaNs", lambda: linalg.lu_factor(send(np.diag([1, np.nan])))),
         (ValueError, "pivots", lambda: linalg.lu_solve((singular, send(np.zeros(2, "i"))), ones)),

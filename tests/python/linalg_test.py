@@ -10,8 +10,10 @@ from problems import (
     NUMPY,
     ROUTINES,
     SIMULATED,
+    SPECTRAL,
     Problem,
     assert_agrees,
+    counter_of,
     dominant,
     draw,
     noise,
@@ -77,7 +79,7 @@ def test_agrees_over_types_stacks_and_layouts(routine, served):
         assert_agrees(problem, answer, expected)
         assert [type(part) for part in parts(answer)] == [type(part) for part in parts(expected)]
         assert all(map(np.array_equal, before, laid.arrays))
-    assert served == {routine: draws}
+    assert served == {counter_of(routine): draws}
 
 
 @each_routine
@@ -86,26 +88,64 @@ def test_results_lie_as_the_originals_do(routine, served):
     for layout in LAYOUTS[:2]:
         ours, theirs = parts(problem.run(linalg, layout)), parts(problem.original(layout))
         assert [part.strides for part in ours] == [part.strides for part in theirs]
-    assert served == {routine: 2}
+    assert served == {counter_of(routine): 2}
 
 
 @pytest.mark.skipif(SIMULATED, reason="too slow to simulate")
 @each_routine
 @pytest.mark.parametrize(("n", "stack"), [(1500, ()), (4, (20_000,))])
 def test_large_problems(routine, n, stack, served):
+    if stack and routine in ("svd", "svdvals", "pinv"):
+        stack = (100,)  # they are taken one by one
     problem = draw(
         routine, np.random.default_rng(2), n=n, stacks=(stack if routine in NUMPY else (),) * 2
     )
     assert_agrees(problem, problem.run(linalg), problem.original())
-    assert served == {routine: 1}
+    assert served == {counter_of(routine): 1}
 
 
-@each_routine
+@pytest.mark.parametrize("routine", SPECTRAL)
+def test_spectra_beyond_the_small_kernel(routine, served):
+    problem = draw(routine, np.random.default_rng(9), "d", n=35, stacks=((), ()))
+    assert_agrees(problem, problem.run(linalg), problem.original())
+    assert served == {counter_of(routine): 1}
+
+
+@pytest.mark.parametrize("dtype", "fD")
+@pytest.mark.parametrize("shape", [(6, 4), (4, 4), (4, 6)])
+def test_small_singular_values_are_cut_as_numpy_cuts_them(dtype, shape, served):
+    random = np.random.default_rng(10)
+    u, vt = (np.linalg.qr(noise(random, (length, 4), dtype)).Q for length in shape)
+    a, b = (u * np.array([1, 0.5, 1e-3, 0], dtype)) @ vt.T, noise(random, (shape[0], 2), dtype)
+    shift = np.eye(shape[0], shape[1], 2, dtype)
+    problems = [
+        Problem("lstsq", [a, b], {"rcond": 0.01}),
+        Problem("pinv", [a], {"rtol": 0.01}),
+        Problem("pinv", [np.array([a, a])], {"rcond": np.array([0.01, 0.7])}),
+        Problem("pinv", [shift], {"rtol": None}),
+        Problem("lstsq", [shift, b], {}),
+        Problem("pinv", [0 * a], {}),
+        Problem("lstsq", [0 * a, b], {}),
+    ]
+    for problem in problems:
+        assert_agrees(problem, problem.run(linalg), problem.original())
+    assert served.total() == len(problems)
+
+
+def test_residuals_of_many_columns(served):
+    random = np.random.default_rng(11)
+    a, b = dominant(random, (), 4, "D")[:, :2], noise(random, (4, 300), "D")
+    problem = Problem("lstsq", [a, b], {})
+    assert_agrees(problem, problem.run(linalg), problem.original())
+    assert served == {"lstsq": 1}
+
+
+@pytest.mark.parametrize("routine", [each for each in ROUTINES if each != "lstsq"])
 def test_a_matrix_may_be_repeated_by_a_stride_of_zero(routine, served):
     problem = draw(routine, np.random.default_rng(3), n=5, stacks=((), ()))
     problem.arrays[0] = np.broadcast_to(problem.arrays[0], (3, *problem.arrays[0].shape))
     assert_agrees(problem, problem.run(linalg), problem.original())
-    assert served == {routine: 1}
+    assert served == {counter_of(routine): 1}
 
 
 def test_single_precision_is_computed_in_double_as_numpy_does(served):
@@ -162,7 +202,7 @@ def test_a_bad_pivot_ends_as_in_the_original(routine, stack, served):
     failure = outcome(problem.original)
     assert failure is not None
     assert outcome(lambda: problem.run(linalg)) == failure
-    assert served == {routine: 1}
+    assert served == {counter_of(routine): 1}
 
 
 def test_a_singular_matrix_has_determinant_zero(served):

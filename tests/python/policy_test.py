@@ -30,6 +30,15 @@ def test_only_enough_work_earns_the_gpu():
     assert not _policy.earns_gpu(one_substitution, 1, 8000**2, 8, False)
 
 
+def test_spectra_earn_it_unless_small_members_would_go_one_by_one():
+    def decomposes(n, members=1, batched=True):
+        work = Work(5 * n**3, n * n, values=n, batched=batched)
+        return _policy.earns_gpu(work, members, members * n * n, 8, False)
+
+    assert [decomposes(n) for n in (100, 1000)] == [False, True]
+    assert [decomposes(3, 10**5, batched) for batched in (False, True)] == [False, True]
+
+
 def test_cuda_starts_for_one_large_call_or_after_many_medium_ones(monkeypatch):
     _policy.has_gpu = None
     monkeypatch.setattr(_policy, "_startup_seconds", lambda: 1.0)

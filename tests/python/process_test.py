@@ -4,11 +4,12 @@ import os
 import subprocess
 import sys
 import textwrap
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from problems import ROUTINES, SIMULATED, assert_agrees, draw
+from problems import ROUTINES, SIMULATED, assert_agrees, counter_of, draw
 
 from hyla import linalg
 
@@ -110,7 +111,7 @@ def test_threads(served):
         answers = list(pool.map(lambda problem: problem.run(linalg), problems))
     for problem, answer in zip(problems, answers, strict=True):
         assert_agrees(problem, answer, problem.original())
-    assert served == dict.fromkeys(ROUTINES, 3)
+    assert served == Counter(counter_of(problem.routine) for problem in problems)
 
 
 def test_a_program_may_end_while_a_daemon_thread_is_in_a_call(run):

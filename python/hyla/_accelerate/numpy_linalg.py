@@ -11,15 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from hyla import _routines
+from hyla import _routines, _spectral
 from hyla._accelerate.operands import (
     Array,
     is_plain,
+    is_real_number,
     require,
     require_in_range,
     require_square,
     require_system,
 )
+from hyla._operands import UNSET, pinv_tolerance
 
 _AS_NUMPY: dict[str, Any] = {"widen": True, "check_finite": True}
 
@@ -33,6 +35,12 @@ def _require_stack(array: Array) -> None:
 def _require_matrices(a: Array) -> None:
     _require_stack(a)
     require_square(a)
+
+
+def _named(original: FunctionType, name: str, parts: tuple[Array, ...]) -> tuple[Array, ...]:
+    """Older releases return plain tuples."""
+    named = original.__globals__.get(name)
+    return named(*parts) if named else parts
 
 
 def cholesky(_: FunctionType, a: Array, upper: bool = False) -> Array:
@@ -65,13 +73,12 @@ def det(_: FunctionType, a: Array) -> Array:
     return determinant
 
 
-def slogdet(original: FunctionType, a: Array) -> tuple[Array, Array]:
+def slogdet(original: FunctionType, a: Array) -> tuple[Array, ...]:
     _require_matrices(a)
     with np.errstate(all="ignore"):
         sign, logarithm = _routines.slogdet(a, a.dtype, **_AS_NUMPY)
     require(np.isfinite(logarithm).all())
-    named = original.__globals__.get("SlogdetResult")
-    return named(sign, logarithm) if named else (sign, logarithm)
+    return _named(original, "SlogdetResult", (sign, logarithm))
 
 
 def qr(original: FunctionType, a: Array, mode: _routines.QrMode) -> object:
@@ -80,8 +87,62 @@ def qr(original: FunctionType, a: Array, mode: _routines.QrMode) -> object:
     # numpy's R keeps the place that the stack's axis has among A's.
     require(a.ndim == 2 or a.strides[0] >= max(map(abs, a.strides)))
     parts = _routines.qr(a, a.dtype, mode=mode, **_AS_NUMPY)
-    named = original.__globals__.get("QRResult")
-    return parts[0] if mode == "r" else named(*parts) if named else parts
+    return parts[0] if mode == "r" else _named(original, "QRResult", parts)
 
 
-REPLACEMENTS: list[Callable[..., Any]] = [cholesky, solve, inv, det, slogdet, qr]
+def _eigh(a: Array, triangle: str, vectors: bool) -> tuple[Array, ...]:
+    _require_matrices(a)
+    require(triangle in ("L", "U", "l", "u"))
+    return _spectral.eigh(a, a.dtype, vectors=vectors, lower=triangle in "Ll", widen=True)
+
+
+def eigh(original: FunctionType, a: Array, UPLO: str) -> tuple[Array, ...]:
+    return _named(original, "EighResult", _eigh(a, UPLO, vectors=True))
+
+
+def eigvalsh(_: FunctionType, a: Array, UPLO: str) -> Array:
+    return _eigh(a, UPLO, vectors=False)[0]
+
+
+def svd(
+    original: FunctionType, a: Array, full_matrices: bool, compute_uv: bool, hermitian: bool
+) -> object:
+    """svdvals comes here too. For a Hermitian matrix, the original goes on to eigh."""
+    _require_stack(a)
+    require(a.ndim >= 2 and not hermitian)
+    parts = _spectral.svd(
+        a, a.dtype, vectors=bool(compute_uv), full=bool(full_matrices), widen=True
+    )
+    return _named(original, "SVDResult", parts) if compute_uv else parts[0]
+
+
+def lstsq(_: FunctionType, a: Array, b: Array, rcond: float | None) -> tuple[object, ...]:
+    require(is_plain(a) and a.ndim == 2 and is_plain(b) and b.ndim <= 2 and len(a) == len(b))
+    require(rcond is None or is_real_number(rcond))
+    fit = _spectral.lstsq(a, b, np.promote_types(a.dtype, b.dtype), rcond=rcond, **_AS_NUMPY)
+    return fit.x, fit.residuals, np.int32(fit.rank), fit.values
+
+
+def pinv(_: FunctionType, a: Array, rcond: object, hermitian: bool, rtol: object = UNSET) -> Array:
+    _require_stack(a)
+    require(a.ndim >= 2 and (rcond is None or rtol is UNSET))
+    if hermitian:
+        require_square(a)
+    tolerance = pinv_tolerance(a, rcond, rtol)
+    require(tolerance is None or is_real_number(tolerance))
+    return _spectral.pinv(a, a.dtype, rtol=tolerance, hermitian=bool(hermitian), widen=True)
+
+
+REPLACEMENTS: list[Callable[..., Any]] = [
+    cholesky,
+    solve,
+    inv,
+    det,
+    slogdet,
+    qr,
+    eigh,
+    eigvalsh,
+    svd,
+    lstsq,
+    pinv,
+]

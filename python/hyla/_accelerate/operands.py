@@ -27,6 +27,10 @@ def is_plain(array: object, types: str = "fdFD") -> bool:
     )
 
 
+def is_real_number(value: object) -> bool:
+    return type(value) in (int, float) or isinstance(value, np.integer | np.float32 | np.float64)
+
+
 def require_square(a: Array) -> None:
     require(a.ndim >= 2 and a.shape[-2] == a.shape[-1])
 

@@ -42,9 +42,7 @@ def rehearsed(replacement: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(replacement)
     def serve(original: FunctionType, **arguments: object) -> object:
-        model = _rehearse(original, **{name: _outline(each) for name, each in arguments.items()})
-        if model is None:
-            raise Declined
+        model = rehearse(original, **arguments)
         if model.home is None:
             return replacement(model, **arguments)
         home: Any = arguments[model.home]
@@ -54,6 +52,18 @@ def rehearsed(replacement: Callable[..., Any]) -> Callable[..., Any]:
         return (home, *result[1:]) if type(result) is tuple else home
 
     return serve
+
+
+def rehearse(original: FunctionType, **arguments: object) -> Model:
+    """Raises `Declined` unless the original accepts these arguments, and hyla can imitate it."""
+    model = _rehearse(original, **{name: _outline(each) for name, each in arguments.items()})
+    if model is None:
+        raise Declined
+    return model
+
+
+def order_of(matrix: Array) -> Literal["C", "F"]:
+    return "C" if matrix.flags.c_contiguous else "F"
 
 
 def _first(answer: object) -> Any:  # noqa: ANN401
@@ -107,4 +117,4 @@ def _rehearse(original: FunctionType, **outlines: object) -> Model | None:
     for name, array in arrays.items():
         if name != home and not np.array_equal(array, _miniature(outlines[name])):
             return None
-    return Model(answer, first.dtype, "C" if first.flags.c_contiguous else "F", home)
+    return Model(answer, first.dtype, order_of(first), home)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from hyla import _routines
+from hyla._accelerate import scipy_spectral
 from hyla._accelerate.operands import (
     Array,
     is_plain,
@@ -19,7 +20,7 @@ from hyla._accelerate.operands import (
     require_square,
     require_system,
 )
-from hyla._accelerate.rehearsal import Model, rehearsed
+from hyla._accelerate.rehearsal import Model, order_of, rehearsed
 
 _GENERAL = (None, "gen", "general")
 _POSITIVE = ("pos", "positive definite")
@@ -221,7 +222,7 @@ def _qr(model: Model, a: Array, mode: str, check_finite: bool) -> tuple[Array, .
         model.dtype,
         mode=_QR_MODES.get(mode, "r"),
         q_order=model.order,
-        r_order="C" if model.answer[-1].flags.c_contiguous else "F",
+        r_order=order_of(model.answer[-1]),
         check_finite=check_finite,
     )
 
@@ -237,4 +238,5 @@ REPLACEMENTS: list[Callable[..., Any]] = [
     lu_solve,
     solve_triangular,
     qr,
+    *scipy_spectral.REPLACEMENTS,
 ]
