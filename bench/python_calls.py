@@ -10,6 +10,7 @@ import json
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -151,6 +152,18 @@ def print_heading(group: str) -> list[str]:
     return sides
 
 
+def print_means(results: list[Reply], largest: int) -> None:
+    """Only if every call that counts has been timed."""
+    timed = {result["name"]: result["seconds"] for result in results}
+    everyday = [timed.get(name, {}) for name, row in all_rows(largest).items() if row.everyday]
+    if not all({"plain", "hyla"} <= seconds.keys() for seconds in everyday):
+        return
+    print("\nGeometric mean of the everyday calls:\n")
+    for side in ("plain", "CuPy"):
+        if ratios := [each[side] / each["hyla"] for each in everyday if side in each]:
+            print(f"- {statistics.geometric_mean(ratios):.2f} × {side}, over {len(ratios)} calls")
+
+
 def start(workers: dict[str, Worker]) -> Reply:
     """Returns what describes the run. CuPy is left out of `workers` if it cannot start."""
     context: Reply = {"cores": len(os.sched_getaffinity(0))}
@@ -186,6 +199,7 @@ def run(rows: list[Row], workers: dict[str, Worker], options: argparse.Namespace
                 options.json.write_text(
                     json.dumps({"context": context, "calls": results}, indent=1)
                 )
+    print_means(results, options.largest)
     return not any(result["failures"] for result in results)
 
 
@@ -198,7 +212,7 @@ def parse_options() -> tuple[argparse.Namespace, list[Row]]:
     )
     search = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     add = parser.add_argument
-    add("--rows", default="^(large|sweep|device)/", help="a regular expression (%(default)s)")
+    add("--rows", default="", help="a regular expression (all rows)")
     add("--list", action="store_true", help="print the rows' names, and run nothing")
     add("--largest", type=int, default=10**6, metavar="N", help="cap every size at N")
     add("--json", type=Path, metavar="FILE", help="also write the results, for scripts/plot")
@@ -213,7 +227,7 @@ def parse_options() -> tuple[argparse.Namespace, list[Row]]:
         parser.error(f"--rows: {error}")
     rows = [row for name, row in all_rows(options.largest).items() if chosen.search(name)]
     if not rows:
-        parser.error("no row matches; `--list --rows .` names them all")
+        parser.error("no row matches; `--list` names them all")
     if not options.list and not (options.hyla_run and shutil.which(options.hyla_run)):
         parser.error("found no hyla-run; install hyla's package, or name it with --hyla-run")
     return options, rows

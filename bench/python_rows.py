@@ -13,10 +13,10 @@ Probe = Callable[..., tuple[Any, Any]]
 
 TOLERANCE = 1e-6
 GROUPS = {
-    "large": "numpy and scipy at n = 8000, complex and QR at 4000, and a million 4×4 matrices",
+    "large": "numpy and scipy at n = 8000, or 4000 for longer calls, and a million 4×4 matrices",
     "sweep": "n = 2 to 1500, where hyla must cost nothing",
     "device": "hyla.linalg on CuPy arrays, beside the C++ call",
-    "other": "eigh, svd, lstsq and scikit-learn",
+    "other": "scikit-learn",
 }
 
 
@@ -27,6 +27,7 @@ class Row(NamedTuple):
     operands: Callable[[], Operands]
     probe: Probe
     cpp: tuple[str, ...] = ()  # the rows of hyla-bench that add up to the same work
+    everyday: bool = False  # whether it counts in the geometric mean
 
     @property
     def name(self) -> str:
@@ -55,6 +56,10 @@ def positive(n: int) -> Array:
 def stack(count: int) -> Array:
     """Every member needs pivoting, and none is nearly singular."""
     return noise(count, 4, 4) + 5 * np.eye(4)[::-1]
+
+
+def symmetric_stack(count: int) -> Array:
+    return noise(count, 4, 4) + noise(count, 4, 4).swapaxes(1, 2)
 
 
 def factors(n: int) -> tuple[Array, Array]:
@@ -155,11 +160,16 @@ def is_qr(result: Operands, a: Array) -> tuple[Array, Array]:
 
 
 def is_eigh(result: Operands, a: Array) -> tuple[Array, Array]:
-    return is_svd((result[1], result[0], result[1].T), a)
+    return is_svd((result[1], result[0], result[1].swapaxes(-1, -2)), a)
+
+
+def is_spectrum(values: Array, a: Array) -> tuple[float, float]:
+    """The variance of the eigenvalues, by A's entries."""
+    return float(np.var(values)), np.sum(a * a) / len(a) - np.mean(a.diagonal()) ** 2
 
 
 def is_svd(result: Operands, a: Array) -> tuple[Array, Array]:
-    return result[0] @ (result[1] * mixed(result[2])), mixed(a)
+    return times(result[0], result[1] * mixed(result[2])), mixed(a)
 
 
 def is_fit(result: Operands, x: Array, y: Array) -> tuple[Array, Array]:
@@ -197,7 +207,10 @@ def regression(x: Array, y: Array) -> Operands:
 
 def _host_rows(group: str, n: int) -> Iterator[Row]:
     def row(function: str, operands: Callable[[], Operands], probe: Probe) -> Row:
-        return Row(group, function, str(n), operands, probe)
+        everyday = group == "large" and (
+            function.startswith("numpy") or function.endswith(".solve")
+        )
+        return Row(group, function, str(n), operands, probe, everyday=everyday)
 
     yield row("numpy.matmul", lambda: (noise(n, n), positive(n)), is_product)
     yield row("numpy.linalg.cholesky", lambda: (positive(n),), is_cholesky)
@@ -218,17 +231,28 @@ def _complex_and_stacked_rows(n: int, count: int) -> Iterator[Row]:
     def a() -> Array:
         return noise(n, n, is_complex=True)
 
+    row = functools.partial(Row, "large", everyday=True)
     size = f"complex {n}"
-    yield Row("large", "numpy.matmul", size, lambda: (a(), a().conj()), is_product)
-    yield Row(
-        "large", "numpy.linalg.solve", size, lambda: (a(), noise(n, is_complex=True)), is_solution
-    )
-    yield Row("large", "numpy.linalg.qr", str(n), lambda: (noise(n, n),), is_qr)
+    yield row("numpy.matmul", size, lambda: (a(), a().conj()), is_product)
+    yield row("numpy.linalg.solve", size, lambda: (a(), noise(n, is_complex=True)), is_solution)
+    yield row("numpy.linalg.qr", str(n), lambda: (noise(n, n),), is_qr)
     size = f"{count}×4×4"
     yield Row(
         "large", "numpy.linalg.solve", size, lambda: (stack(count), noise(count, 4, 1)), is_solution
     )
     yield Row("large", "numpy.linalg.inv", size, lambda: (stack(count),), is_inverse)
+    yield Row("large", "numpy.linalg.eigh", size, lambda: (symmetric_stack(count),), is_eigh)
+
+
+def _spectral_rows(group: str, n: int, tall: tuple[int, int]) -> Iterator[Row]:
+    for package in ("numpy", "scipy"):
+        row = functools.partial(Row, group, everyday=(group, package) == ("large", "numpy"))
+        yield row(f"{package}.linalg.eigh", str(n), lambda: (positive(n),), is_eigh)
+        yield row(f"{package}.linalg.svd", str(n), lambda: (noise(n, n),), is_svd)
+        yield row(f"{package}.linalg.lstsq", "{}×{}".format(*tall), lambda: samples(*tall), is_fit)
+    if group == "sweep":
+        yield Row(group, "numpy.linalg.eigvalsh", str(n), lambda: (positive(n),), is_spectrum)
+        yield Row(group, "numpy.linalg.pinv", str(n), lambda: (noise(n, n),), is_inverse)
 
 
 def _device_rows(n: int) -> Iterator[Row]:
@@ -256,13 +280,10 @@ def _device_rows(n: int) -> Iterator[Row]:
 
 def _other_rows(capped: Callable[[int], int]) -> Iterator[Row]:
     def row(function: str, size: object, operands: Callable[[], Operands], probe: Probe) -> Row:
-        return Row("other", function, str(size), operands, probe)
+        return Row("other", function, str(size), operands, probe, everyday=True)
 
-    n, points = capped(4000), capped(8000)
-    yield row("numpy.linalg.eigh", n, lambda: (positive(n),), is_eigh)
-    yield row("numpy.linalg.svd", n, lambda: (noise(n, n),), is_svd)
+    points = capped(8000)
     tall, wide = (100 * capped(1000), capped(1000)), (4 * capped(2000), capped(2000))
-    yield row("numpy.linalg.lstsq", "{}×{}".format(*tall), lambda: samples(*tall), is_fit)
     yield row(
         f"{__name__}.gaussian_process", points, lambda: samples(points, 3), is_gaussian_process
     )
@@ -279,9 +300,11 @@ def all_rows(largest: int) -> dict[str, Row]:
     rows = [
         *_host_rows("large", capped(8000)),
         *_complex_and_stacked_rows(capped(4000), capped(10**6)),
+        *_spectral_rows("large", capped(4000), (100 * capped(1000), capped(1000))),
     ]
     for n in (2, 10, 50, 150, 400, 750, 1500):
         rows += _host_rows("sweep", capped(n))
+        rows += _spectral_rows("sweep", capped(n), (2 * capped(n), capped(n)))
     for n in (2048, 4096):
         rows += _device_rows(capped(n))
     rows += _other_rows(capped)

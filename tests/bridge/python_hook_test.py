@@ -88,8 +88,9 @@ if __name__ == "__main__":
             command = PIP_PYTHON, SOURCE / "bench/python_calls.py", *options, *rows
             table = self.output(run(*command, HYLA_OFFLOAD="always", **WITH_PACKAGE))
             self.assertRegex(table, r"\| `numpy.linalg.inv` \| 8×4×4 \| [\d.]+ .?s \|")
+            self.assertRegex(table, r"- [\d.]+ × plain, over 14 calls")
             calls = json.loads(results.read_text())["calls"]
-            self.assertEqual(len(calls), 21)
+            self.assertEqual(len(calls), 25)
             large = [call for call in calls if call["name"].startswith("large/")]
             self.assertTrue(all(call["replaced"] == ("linalg" in call["name"]) for call in large))
             drawn = self.output(run(PIP_PYTHON, SOURCE / "scripts/plot", results, folder))
