@@ -8,9 +8,11 @@
 #include <utility>
 
 #include "adapters/cholesky.hpp"
+#include "adapters/eigen.hpp"
 #include "adapters/level3.hpp"
 #include "adapters/lu.hpp"
 #include "adapters/qr.hpp"
+#include "adapters/svd.hpp"
 #include "boundary.hpp"
 #include "conventions.hpp"
 
@@ -124,6 +126,9 @@ class Entries<Convention, void(Raw...)> {
 
   /// Says whether the result stands.
   static bool forward(const auto& call, void* function, Raw... arguments) {
+    if (call.valid && call.refuses()) {
+      return true;
+    }
     Convention::forward(function, arguments...);
     if (call.valid) {
       call.amend();

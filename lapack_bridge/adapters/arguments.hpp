@@ -16,6 +16,10 @@ enum class UploOption : int { invalid, upper = 121, lower = 122 };
 enum class DiagOption : int { invalid, non_unit = 131, unit = 132 };
 enum class SideOption : int { invalid, left = 141, right = 142 };
 enum class NormOption : int { invalid, one, infinity };
+// These have no CBLAS number, and are their letters.
+enum class VectorsOption : char { no = 'N', yes = 'V' };
+enum class RangeOption : char { all = 'A', values = 'V', indices = 'I' };
+enum class JobOption : char { all = 'A', some = 'S', over_a = 'O', none = 'N' };
 
 /// Turns no other character into a letter, and heeds no locale.
 constexpr char capital(char letter) {
@@ -26,7 +30,9 @@ template <typename Option>
 constexpr Option option_from(char letter) {
   const auto is = [letter](char name) { return capital(letter) == name; };
   using enum TransOption;
-  if constexpr (std::is_same_v<Option, TransOption>) {
+  if constexpr (std::is_same_v<std::underlying_type_t<Option>, char>) {
+    return static_cast<Option>(capital(letter));
+  } else if constexpr (std::is_same_v<Option, TransOption>) {
     return is('N') ? no : is('T') ? yes : is('C') ? conjugate : invalid;
   } else if constexpr (std::is_same_v<Option, UploOption>) {
     return is('U') ? Option::upper : is('L') ? Option::lower : Option::invalid;
@@ -77,6 +83,7 @@ class Reader {
       : row_major_(is_first(layout, LayoutOption::row_major, LayoutOption::column_major)) {}
 
   [[nodiscard]] bool valid() const { return valid_; }
+  void require(bool condition) { valid_ &= condition; }
 
   Op op(TransOption trans) {
     const bool conjugated = trans == TransOption::conjugate;
@@ -97,6 +104,7 @@ class Reader {
     return is_first(trans, adjoint, TransOption::no) ? hyla::Op::adjoint : hyla::Op::none;
   }
   bool left(SideOption side) { return is_first(side, SideOption::left, SideOption::right); }
+  bool wanted(VectorsOption jobz) { return is_first(jobz, VectorsOption::yes, VectorsOption::no); }
   Diag diag(DiagOption option) {
     return is_first(option, DiagOption::unit, DiagOption::non_unit) ? Diag::unit : Diag::non_unit;
   }

@@ -19,8 +19,13 @@ struct Always {
   bool operator()() const { return true; }
 };
 
+struct Never {
+  bool operator()() const { return false; }
+};
+
 /// What an adapter makes of a call's arguments.
-template <typename Run, typename Amend = Nothing, typename Stands = Always>
+template <typename Run, typename Amend = Nothing, typename Stands = Always,
+          typename Refuses = Never>
 struct Description {
   bool valid;
   /// Whether the host library should have the call at once, valid or not.
@@ -31,6 +36,8 @@ struct Description {
   Amend amend = {};
   /// Whether that result stands. If not, the inputs are intact and `run` starts afresh.
   Stands stands = {};
+  /// Whether it has answered a valid call itself, because the host library must not have it.
+  Refuses refuses = {};
 };
 
 template <typename... Steps>

@@ -10,9 +10,6 @@
 
 namespace hyla::bridge {
 
-/// The sizes that LAPACK reports are for blocks of so many reflectors.
-constexpr Index reflectors_in_block = 32;
-
 template <typename T>
 auto geqrf(LayoutOption layout, Index m, Index n, T* pa, Index lda, T* tau, T* work, Index lwork,
            IntegerAt info) {

@@ -10,12 +10,16 @@
 
 namespace hyla::bridge {
 
+inline void store_nonzero(IntegerAt result, Index value) {
+  if (value != 0) {
+    result.set(value);
+  }
+}
+
 template <typename Factor>
 void store_info(IntegerAt info, Factor factor) {
   info.set(0);
-  if (const Index bad_pivot = factor(); bad_pivot != 0) {
-    info.set(bad_pivot);
-  }
+  store_nonzero(info, factor());
 }
 
 inline void store(MixedResult result, IntegerAt iterations, IntegerAt info) {

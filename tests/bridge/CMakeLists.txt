@@ -6,13 +6,14 @@ foreach(objects IN ITEMS hyla_checked_call hyla_soak_objects)
   target_include_directories(${objects} PUBLIC .. ${PROJECT_SOURCE_DIR}/lapack_bridge)
   target_link_libraries(${objects} PUBLIC hyla_headers)
 endforeach()
-set_source_files_properties(complex_test.cpp conformance_test.cpp faults_test.cpp lu_test.cpp
-  qr_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set(conformance complex_test.cpp conformance_test.cpp eigen_test.cpp lu_test.cpp
+  not_finite_test.cpp qr_test.cpp svd_test.cpp)
+set_source_files_properties(${conformance} faults_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # These programs know nothing of hyla, and so serve both doors and both devices.
 find_library(HYLA_SYSTEM_BLAS blas REQUIRED)
 find_library(HYLA_SYSTEM_LAPACK lapack REQUIRED)
-add_executable(hyla-bridge-tests complex_test.cpp conformance_test.cpp lu_test.cpp qr_test.cpp)
+add_executable(hyla-bridge-tests ${conformance})
 target_link_libraries(hyla-bridge-tests PRIVATE hyla_checked_call GTest::gtest_main
   ${HYLA_SYSTEM_LAPACK} ${HYLA_SYSTEM_BLAS} ${HYLA_LAPACKE})
 add_executable(hyla-lifetime lifetime.c)

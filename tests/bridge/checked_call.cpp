@@ -1,9 +1,11 @@
 #include "checked_call.hpp"
 
 #include "trials/cholesky.hpp"
+#include "trials/eigen.hpp"
 #include "trials/level3.hpp"
 #include "trials/lu.hpp"
 #include "trials/qr.hpp"
+#include "trials/svd.hpp"
 
 namespace hyla::test {
 
@@ -70,6 +72,20 @@ std::string checked_call(const Kind& kind, std::uint64_t seed, Index smallest, I
       return run(&QrTrial::unmqr);
     case Routine::gels:
       return run(&QrTrial::gels);
+    case Routine::heev:
+      return run(&EigenTrial::heev);
+    case Routine::heevd:
+      return run(&EigenTrial::heevd);
+    case Routine::heevr:
+      return run(&EigenTrial::heevr);
+    case Routine::hegvd:
+      return run(&EigenTrial::hegvd);
+    case Routine::gesvd:
+      return run(&SvdTrial::gesvd);
+    case Routine::gesdd:
+      return run(&SvdTrial::gesdd);
+    case Routine::gelsd:
+      return run(&SvdTrial::gelsd);
     case Routine::gemv:
     case Routine::symv:
     case Routine::hemv:

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <functional>
@@ -22,6 +23,12 @@ struct Report {
 
 inline std::vector<Report> reports;
 inline std::function<void()> after_report;
+
+inline std::vector<int> reported_arguments() {
+  std::vector<int> arguments(reports.size());
+  std::ranges::transform(reports, arguments.begin(), &Report::argument);
+  return arguments;
+}
 
 /// Asked for where there is a real GPU.
 inline bool large_sizes() {

@@ -46,6 +46,13 @@ inline Probe operator+(Probe x, const Probe& y) {
   return x;
 }
 
+/// Cut short, or filled up with zeros.
+inline Probe resized(Probe x, Index size) {
+  x.value.resize(size);
+  x.magnitude.resize(size);
+  return x;
+}
+
 enum class Trans { none, transpose, adjoint };
 
 /// What leaves a matrix of this symmetry as it is.
@@ -104,6 +111,7 @@ class Operand {
   }
   [[nodiscard]] int ld() const { return static_cast<int>(ld_); }
   [[nodiscard]] Index rows() const { return by_rows_ ? lines_ : length_; }
+  [[nodiscard]] Index cols() const { return by_rows_ ? length_ : lines_; }
   /// What is stored.
   Number operator()(Index i, Index j) const {
     return load(guard_ + parts_ * (by_rows_ ? j + i * ld_ : i + j * ld_));

@@ -50,6 +50,11 @@ auto one_of(std::size_t place, Functions... functions) {
 #define HYLA_ORTHOGONAL_LAPACK(precision, rest)                                   \
   one_of(static_cast<std::size_t>(precision), LAPACK_sor##rest, LAPACK_dor##rest, \
          LAPACK_cun##rest, LAPACK_zun##rest)
+/// For those whose real and complex forms take different arguments.
+#define HYLA_REAL_LAPACK(precision, name) \
+  one_of(is_double(precision) ? 1 : 0, LAPACK_s##name, LAPACK_d##name)
+#define HYLA_COMPLEX_LAPACK(precision, name) \
+  one_of(is_double(precision) ? 1 : 0, LAPACK_c##name, LAPACK_z##name)
 #define HYLA_COMPLEX_CBLAS(precision, name) \
   one_of(is_double(precision) ? 1 : 0, cblas_c##name, cblas_z##name)
 

@@ -4,61 +4,18 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <utility>
 #include <vector>
 
 #include "conformance.hpp"
+#include "doubles.hpp"
 #include "operand.hpp"
 #include "support/dense.hpp"
 
 namespace hyla::test {
 namespace {
 
-using Values = std::vector<double>;
 using QrBridge = Bridge;
-
-constexpr int none = 0;
-constexpr int one = 1;
-constexpr int two = 2;
-constexpr int three = 3;
-constexpr int query = -1;
-constexpr double epsilon = std::numeric_limits<double>::epsilon();
-constexpr double guard = -7;
-
-/// Calls a routine, which takes the arguments from `work` on, with the workspace that it asks for.
-int with_workspace(auto routine) {
-  int info = -99;
-  double wanted = 0;
-  routine(&wanted, &query, &info);
-  const auto size = static_cast<int>(wanted);
-  Values work(size + 1, guard);
-  routine(work.data(), &size, &info);
-  EXPECT_EQ(work.back(), guard);
-  return info;
-}
-
-Dense<double> product(const Dense<double>& a, const Dense<double>& b) {
-  return {a.rows(), b.cols(), [&](Index i, Index j) {
-            long double sum = 0;
-            for (Index k = 0; k < a.cols(); ++k) {
-              sum += static_cast<long double>(a(i, k)) * b(k, j);
-            }
-            return static_cast<double>(sum);
-          }};
-}
-
-Dense<double> corner(const Dense<double>& a, Index rows, Index cols) {
-  return {rows, cols, [&](Index i, Index j) { return a(i, j); }};
-}
-
-void expect_near(const Dense<double>& got, const Dense<double>& expected, double bound) {
-  for (Index j = 0; j < expected.cols(); ++j) {
-    for (Index i = 0; i < expected.rows(); ++i) {
-      ASSERT_NEAR(got(i, j), expected(i, j), bound) << "at " << i << ", " << j;
-    }
-  }
-}
 
 /// Of a matrix that is not wide.
 struct Factored {
@@ -182,29 +139,6 @@ TEST_F(QrBridge, AWideSystemGetsTheSolutionOfLeastNorm) {
   }
 }
 
-/// gelsd is the host library's, which starts by factoring a matrix that is tall enough.
-TEST_F(QrBridge, TheHostsGelsdFindsTheRank) {
-  const int n = large_sizes() ? 90 : 18;
-  const int true_rank = 7 * n / 18;
-  for (const int m : {14 * n / 9, 2 * n}) {
-    Random random(6);
-    Dense<double> a =
-        product(random.matrix<double>(m, true_rank), random.matrix<double>(true_rank, n));
-    const Dense<double> x = product(a.t(), random.matrix<double>(m, 1)).times(1.0 / m);
-    Dense<double> b = product(a, x);
-    Values singular_values(n);
-    std::vector<int> iwork(Index{64} * n);
-    const double rcond = 1e-10;
-    int rank = 0;
-    EXPECT_EQ(0, with_workspace([&](double* work, const int* size, int* info) {
-                LAPACK_dgelsd(&m, &n, &one, a.data(), &m, b.data(), &m, singular_values.data(),
-                              &rcond, &rank, work, size, iwork.data(), info);
-              }));
-    EXPECT_EQ(rank, true_rank);
-    expect_near(b, x, 8 * m * epsilon);
-  }
-}
-
 TEST_F(QrBridge, ASystemWithoutFullRank) {
   const auto solve = [](Values a, int nrhs) {
     Values b{1, 2, 3};
@@ -219,6 +153,7 @@ TEST_F(QrBridge, ASystemWithoutFullRank) {
 }
 
 TEST_F(QrBridge, WithoutReflectorsQIsTheIdentity) {
+  const int none = 0;
   Values a(6, nan<double>);
   with_workspace([&](auto... rest) {
     LAPACK_dorgqr(&three, &two, &none, a.data(), &three, nullptr, rest...);
@@ -288,9 +223,7 @@ TEST_F(QrBridge, XerblaHearsOfEachBadCallOnce) {
   gels("C", 3, ample);
   gels("N", 2, ample);
   gels("N", 3, 3);
-  std::vector<int> arguments(reports.size());
-  std::ranges::transform(reports, arguments.begin(), &Report::argument);
-  EXPECT_EQ(arguments, (std::vector{7, 2, 3, 2, 2, 5, 12, 1, 8, 10}));
+  EXPECT_EQ(reported_arguments(), (std::vector{7, 2, 3, 2, 2, 5, 12, 1, 8, 10}));
   EXPECT_EQ(info, -10);
   EXPECT_EQ(a, Values(12, 3));
   EXPECT_EQ(c, Values(12, 3));

@@ -119,12 +119,6 @@ class QrTrial : public Trial {
                               [&](Index i, Index /*j*/) { return (1 + phase) / squares[i]; })};
   }
 
-  static Probe resized(Probe x, Index size) {
-    x.value.resize(size);
-    x.magnitude.resize(size);
-    return x;
-  }
-
   /// Q x or Qᴴ x.
   static Probe q_times(const Operand& qr, const Operand& tau, Probe x, bool adjoint) {
     const Index count = tau.rows();

@@ -98,6 +98,10 @@ class Trial {
     });
   }
 
+  [[nodiscard]] Operand scalar(double value) const {
+    return {precision_, 1, 1, false, 0, {}, [=](Index, Index) { return value; }};
+  }
+
   [[nodiscard]] Probe ones() const {
     Probe result(n_);
     std::ranges::fill(result.value, 1);
@@ -151,9 +155,6 @@ class Trial {
   /// its `sums`.
   void check_condition(auto routine, const char* option, Argument& factors, const Probe& sums) {
     constexpr double norm = 3;
-    const auto scalar = [&](double value) {
-      return Operand(precision_, 1, 1, false, 0, {}, [=](Index, Index) { return value; });
-    };
     Operand rcond = scalar(-1);
     std::vector<double> work(Index{4} * n_);
     std::vector<double> more_work(Index{2} * n_);
