@@ -19,8 +19,9 @@ function(hyla_example name)
   endif()
 endfunction()
 
-hyla_example(solve_spd
-  solve_spd/main.cpp solve_spd/matrix_market.cpp solve_spd/symmetric_matrix.cpp solve_spd/text.cpp)
+set(reader solve_spd/matrix_market.cpp solve_spd/symmetric_matrix.cpp solve_spd/text.cpp)
+hyla_example(solve_spd solve_spd/main.cpp ${reader})
+hyla_example(vibration vibration.cpp ${reader})
 hyla_example(gaussian_process gaussian_process.cpp)
 hyla_example(kalman kalman.cpp)
 hyla_example(mri mri.cpp)

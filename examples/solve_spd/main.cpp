@@ -29,20 +29,6 @@ struct Outcome {
   double log_det = 0;
 };
 
-SymmetricMatrix laplacian(Index side) {
-  SymmetricMatrix a(side * side);
-  for (Index i = 0; i < a.order(); ++i) {
-    a(i, i) = 4;
-    if (i % side > 0) {
-      a(i, i - 1) = a(i - 1, i) = -1;
-    }
-    if (i >= side) {
-      a(i, i - side) = a(i - side, i) = -1;
-    }
-  }
-  return a;
-}
-
 /// Overwrites the lower triangle of A with its factor, and b with x.
 template <hyla::Memory M>
 Outcome timed_solve(Context& ctx, hyla::MatrixView<double, M> a, hyla::MatrixView<double, M> b,
@@ -166,7 +152,7 @@ int dispatch(int argc, char** argv) {
   if (argument == "--help" || argument == "-h") {
     std::fputs(usage, stdout);
   } else if (argument == "--demo" && argc <= 3) {
-    solve_and_report(laplacian(example::size_argument(argc - 1, argv + 1, 48, 1, 1000)));
+    solve_and_report(grid_laplacian(example::size_argument(argc - 1, argv + 1, 48, 1, 1000)));
   } else if (argc != 2 || argument.starts_with("--")) {
     std::fputs(usage, stderr);
     return 2;

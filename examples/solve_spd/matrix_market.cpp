@@ -123,7 +123,7 @@ class Parser {
         fail("the banner says '", word, "', but ", wanted);
       }
     };
-    require(words[1], {"matrix"}, "only a matrix can be factored");
+    require(words[1], {"matrix"}, "only a matrix can be read");
     require(words[2], {"coordinate", "array"}, "the format must be coordinate or array");
     require(words[3], {"real", "double", "integer", "unsigned-integer"},
             "the entries must have real or integer values");

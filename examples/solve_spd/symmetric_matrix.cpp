@@ -39,3 +39,17 @@ SymmetricMatrix::SymmetricMatrix(hyla::Index order) : order_(order) {
     throw std::runtime_error(refusal.str() + "that much cannot be allocated");
   }
 }
+
+SymmetricMatrix grid_laplacian(hyla::Index side) {
+  SymmetricMatrix a(side * side);
+  for (hyla::Index i = 0; i < a.order(); ++i) {
+    a(i, i) = 4;
+    if (i % side > 0) {
+      a(i, i - 1) = a(i - 1, i) = -1;
+    }
+    if (i >= side) {
+      a(i, i - side) = a(i - side, i) = -1;
+    }
+  }
+  return a;
+}

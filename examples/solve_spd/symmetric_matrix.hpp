@@ -18,3 +18,6 @@ class SymmetricMatrix {
   hyla::Index order_;
   std::vector<double> entries_;
 };
+
+/// The five-point Laplacian of `side` × `side` points inside a fixed border.
+SymmetricMatrix grid_laplacian(hyla::Index side);

@@ -2,7 +2,7 @@
 # size on a real GPU.
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 
-foreach(name IN ITEMS solve_spd gaussian_process kalman mri)
+foreach(name IN ITEMS solve_spd vibration gaussian_process kalman mri)
   add_executable(sim_${name})
   target_link_libraries(sim_${name} PRIVATE ${name}_objects hyla_sim)
 endforeach()
@@ -19,14 +19,17 @@ function(hyla_test_example name)
 endfunction()
 
 hyla_test_example(solve_spd --demo 12)
+hyla_test_example(vibration --demo 7)
 hyla_test_example(gaussian_process 150)
 hyla_test_example(kalman 200)
 hyla_test_example(mri 12)
 hyla_test_example(lattice_boltzmann 4)
 
-add_test(NAME example.solve_spd.files
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/solve_spd.sh $<TARGET_FILE:sim_solve_spd>)
-set_tests_properties(example.solve_spd.files PROPERTIES LABELS "sim;asan")
+foreach(name IN ITEMS solve_spd vibration)
+  add_test(NAME example.${name}.files
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:sim_${name}>)
+  set_tests_properties(example.${name}.files PROPERTIES LABELS "sim;asan")
+endforeach()
 
 if(TARGET hyla)
   foreach(name IN ITEMS kalman lattice_boltzmann)

@@ -1,29 +1,11 @@
 #!/bin/bash
 # Usage: solve_spd.sh PROGRAM, where PROGRAM is solve_spd on the simulated device.
 set -u
-program=$1
-folder=$(mktemp -d)
-trap 'rm -rf "$folder"' EXIT
-failures=0
-
-# expect STATUS PHRASE ARGUMENT...
-expect() {
-  local output status
-  output=$("$program" "${@:3}" 2>&1)
-  status=$?
-  if [[ $status != "$1" || $output != *"$2"* ]]; then
-    echo "line ${BASH_LINENO[-2]}: expected status $1 and '$2', but got $status and: $output"
-    failures=$((failures + 1))
-  fi
-}
-
-file=$folder/matrix.mtx
-save() { printf '%b' "$1" >"$file"; }
+source "$(dirname "$0")/expect.sh"
 
 # Every good file holds [4 2 0; 2 10 3; 0 3 5], whose determinant is 144.
 answer='log det          4.969813'
 reads() { save "$1" && expect 0 "$answer" "$file"; }
-refuses() { save "$1" && expect 1 "$2" "$file"; }
 
 banner='%%MatrixMarket matrix'
 symmetric="$banner coordinate real symmetric\n"
