@@ -1,7 +1,5 @@
 // LU on strided batches of n×n matrices, beside cuBLAS. A row's bytes count each matrix and
 // right-hand side twice, and the pivots not at all.
-#include <cmath>
-
 #include "lu_problems.hpp"
 #include "members.hpp"
 
@@ -21,19 +19,11 @@ struct Batches {
 
   /// All but the calls. The error is the worst that `error_of(member)` gives.
   Trial trial(const std::function<double(Index)>& error_of) const {
-    const auto worst_error = [this, error_of] {
-      double worst = 0;
-      for (const Index member : sampled_members(count)) {
-        const double error = error_of(member);
-        worst = std::isnan(error) || error > worst ? error : worst;
-      }
-      return worst;
-    };
     return {.bytes = 2 * a.bytes(),
             .ceiling = Ceiling::copy,
             .reset = [this] { lu.copy(a); },
             .hyla = {},
-            .error = worst_error,
+            .error = [this, error_of] { return worst_sampled_error(count, error_of); },
             .tolerance = lu_tolerance<T>(n)};
   }
 

@@ -69,8 +69,7 @@ Family complex_rows(const std::string& routine, const std::string& dimensions,
 /// A row for each power of two.
 template <template <typename, Memory> class Problem>
 Family double_rows(const std::string& routine, const std::string& dimensions,
-                   const std::string& form, Shape (*shape_of)(Index n)) {
-  constexpr Index largest = 8192;
+                   const std::string& form, Shape (*shape_of)(Index n), Index largest = 8192) {
   Family rows = family(routine, dimensions, {});
   for (Index n = 2; n <= largest; n *= 2) {
     rows.cases.push_back({shape_of(n), form});
@@ -101,6 +100,15 @@ const Register getrs_rows(double_rows<Getrs>("getrs", "nk", pivoted, one_column)
 const Register getri_rows(double_rows<Getri>("getri", "n", pivoted, order));
 const Register geqrf_rows(double_rows<Geqrf>("geqrf", "mn", householder, square));
 const Register gels_rows(double_rows<Gels>("gels", "mnk", householder, half_as_many_unknowns));
+// These stop where OpenBLAS takes seconds.
+const Register syev_rows(double_rows<Syev>("syev", "n", spectral, order, 1024));
+const Register syevd_rows(double_rows<Heev>("syevd", "n", spectral, order, 4096));
+const Register syevr_rows(double_rows<Syevr>("syevr", "n", spectral, order, 4096));
+const Register sygvd_rows(double_rows<Hegv>("sygvd", "n", spectral, order, 4096));
+const Register gesdd_rows(double_rows<Svd>("gesdd", "mn", spectral, square, 4096));
+const Register gesvd_rows(double_rows<Gesvd>("gesvd", "mn", spectral, square, 512));
+const Register gelsd_rows(double_rows<Lstsq>("gelsd", "mnk", spectral, half_as_many_unknowns,
+                                             4096));
 const Register complex_gemm_rows(complex_rows<Gemm>("gemm", "mnk", "NN"));
 const Register complex_potrf_rows(complex_rows<PageablePotrf>("potrf", "n", "lower"));
 

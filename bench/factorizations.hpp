@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cmath>
+#include <cstddef>
 #include <functional>
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "problems.hpp"
 
@@ -44,6 +46,34 @@ class SolverSpace {
   DeviceMatrix<int> info_;
   int size_ = 0;
   runtime::Allocation memory_{nullptr, nullptr};
+};
+
+/// The same for a generic routine, which has workspace on the host too.
+class GenericSpace {
+ public:
+  /// `query` gets the addresses of the two sizes.
+  template <typename Query>
+  GenericSpace(Bench& bench, const Query& query, Index members = 1)
+      : info_(bench.context(), members, 1) {
+    if (cusolver()) {
+      query(&device_bytes_, &host_bytes_);
+      device_ = runtime::allocate_device(device_bytes_ + 1);
+      host_.resize(host_bytes_);
+    }
+  }
+
+  /// `routine` gets both workspaces, each with its size, and `info`.
+  template <typename Routine>
+  void lend(const Routine& routine) {
+    routine(device_.get(), device_bytes_, host_.data(), host_bytes_, info_.data());
+  }
+
+ private:
+  DeviceMatrix<int> info_;
+  std::size_t device_bytes_ = 0;
+  std::size_t host_bytes_ = 0;
+  runtime::Allocation device_{nullptr, nullptr};
+  std::vector<std::byte> host_;
 };
 
 template <typename T>

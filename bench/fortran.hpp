@@ -11,6 +11,7 @@
 #include "lu_problems.hpp"
 #include "problems.hpp"
 #include "qr_problems.hpp"
+#include "spectral_problems.hpp"
 
 namespace hyla::bench {
 
@@ -78,6 +79,17 @@ template <typename T>
 auto ample_workspace(Index columns) {
   constexpr Index block_size = 64;
   return std::make_shared<std::vector<T>>(block_size * columns);
+}
+
+/// With the workspace that the library asks for. `bind(work, size)` binds the routine.
+template <typename T, typename Bind>
+Peer with_queried_workspace(const Bind& bind) {
+  const auto work = std::make_shared<std::vector<T>>(1);
+  if (const Peer query = bind(work, -1); query.call) {
+    query.call();
+    work->resize(static_cast<std::size_t>(work->front()));
+  }
+  return bind(work, narrow(std::ssize(*work)));
 }
 
 template <typename T>
@@ -156,6 +168,91 @@ Peer fortran(const Library& library, Gels<T, Memory::host>& p) {
   return FortranCall::bind<T>(library, "gels", 'N', narrow(p.m), narrow(p.n), narrow(p.k), &p.a,
                               narrow(p.m), &p.b, narrow(std::max(p.m, p.n)), work,
                               narrow(std::ssize(*work)), info);
+}
+
+// The rest are for real types, and with vectors.
+
+template <typename T>
+Peer fortran(const Library& library, Syev<T, Memory::host>& p) {
+  const int n = narrow(p.n);
+  const int info = 0;
+  return with_queried_workspace<T>([&](const auto& work, int size) {
+    return FortranCall::bind<T>(library, "syev", 'V', 'L', n, &p.a, n, p.w.data(), work, size,
+                                info);
+  });
+}
+
+template <typename T>
+Peer fortran(const Library& library, Heev<T, Memory::host>& p) {
+  const int n = narrow(p.n);
+  const int info = 0;
+  const auto integers = ample_workspace<int>(n);
+  return with_queried_workspace<T>([&](const auto& work, int size) {
+    return FortranCall::bind<T>(library, "syevd", 'V', 'L', n, &p.a, n, p.w.data(), work, size,
+                                integers, narrow(std::ssize(*integers)), info);
+  });
+}
+
+template <typename T>
+Peer fortran(const Library& library, Syevr<T, Memory::host>& p) {
+  const int n = narrow(p.n);
+  const int found = 0;
+  const int info = 0;
+  const auto supports = ample_workspace<int>(n);
+  const auto integers = ample_workspace<int>(n);
+  return with_queried_workspace<T>([&](const auto& work, int size) {
+    return FortranCall::bind<T>(library, "syevr", 'V', 'A', 'L', n, &p.a, n, zero<T>, zero<T>, 1, n,
+                                zero<T>, found, p.w.data(), p.z.data(), n, supports, work, size,
+                                integers, narrow(std::ssize(*integers)), info);
+  });
+}
+
+template <typename T>
+Peer fortran(const Library& library, Hegv<T, Memory::host>& p) {
+  const int n = narrow(p.n);
+  const int info = 0;
+  const auto integers = ample_workspace<int>(n);
+  return with_queried_workspace<T>([&](const auto& work, int size) {
+    return FortranCall::bind<T>(library, "sygvd", a_over_b, 'V', 'L', n, &p.a, n, &p.b, n,
+                                p.w.data(), work, size, integers, narrow(std::ssize(*integers)),
+                                info);
+  });
+}
+
+template <typename T>
+Peer fortran(const Library& library, Svd<T, Memory::host>& p) {
+  const int m = narrow(p.m);
+  const int info = 0;
+  const auto integers = ample_workspace<int>(p.k);
+  return with_queried_workspace<T>([&](const auto& work, int size) {
+    return FortranCall::bind<T>(library, "gesdd", 'S', m, narrow(p.n), &p.a, m, p.s.data(),
+                                p.u.data(), m, p.vt.data(), narrow(p.k), work, size, integers,
+                                info);
+  });
+}
+
+template <typename T>
+Peer fortran(const Library& library, Gesvd<T, Memory::host>& p) {
+  const int m = narrow(p.m);
+  const int info = 0;
+  return with_queried_workspace<T>([&](const auto& work, int size) {
+    return FortranCall::bind<T>(library, "gesvd", 'S', 'S', m, narrow(p.n), &p.a, m, p.s.data(),
+                                p.u.data(), m, p.vt.data(), narrow(p.k), work, size, info);
+  });
+}
+
+template <typename T>
+Peer fortran(const Library& library, Lstsq<T, Memory::host>& p) {
+  const int m = narrow(p.m);
+  const int n = narrow(p.n);
+  const T usual_rcond = -1;
+  const int rank = 0;
+  const int info = 0;
+  const auto integers = ample_workspace<int>(std::min(m, n));
+  return with_queried_workspace<T>([&](const auto& work, int size) {
+    return FortranCall::bind<T>(library, "gelsd", m, n, narrow(p.k), &p.a, m, &p.b, std::max(m, n),
+                                p.s.data(), usual_rcond, rank, work, size, integers, info);
+  });
 }
 
 }  // namespace hyla::bench

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <functional>
 #include <vector>
 
 #include "problems.hpp"
@@ -74,6 +76,16 @@ inline std::array<Index, 8> sampled_members(Index count) {
     members.at(i) = i * (count - 1) / (std::ssize(members) - 1);
   }
   return members;
+}
+
+/// The greatest `error_of(member)` among those, or NaN if any is.
+inline double worst_sampled_error(Index count, const std::function<double(Index)>& error_of) {
+  double worst = 0;
+  for (const Index member : sampled_members(count)) {
+    const double error = error_of(member);
+    worst = std::isnan(error) || error > worst ? error : worst;
+  }
+  return worst;
 }
 
 }  // namespace hyla::bench

@@ -84,7 +84,8 @@ inline std::vector<double> singular_values(const std::string& form, Index m, Ind
   double squares = 0;
   for (Index j = 0; j < k; ++j) {
     const double place = static_cast<double>(j) / static_cast<double>(std::max<Index>(k - 1, 1));
-    values[j] = form == half_rank ? static_cast<double>(2 * j < k) : std::pow(condition, -place);
+    values[j] =
+        form.ends_with("/half_rank") ? static_cast<double>(2 * j < k) : std::pow(condition, -place);
     squares += values[j] * values[j];
   }
   for (double& value : values) {
@@ -93,26 +94,36 @@ inline std::vector<double> singular_values(const std::string& form, Index m, Ind
   return values;
 }
 
+template <typename T, Memory M>
+Operand<T, M> random_orthonormal(Bench& bench, Index rows, Index cols) {
+  auto q = random_matrix<T, M>(bench, rows, cols);
+  Tau<T, M> tau(bench, rows, cols);
+  geqrf(bench.context(), q.view(), tau.view());
+  ungqr(bench.context(), q.view(), tau.view());
+  return q;
+}
+
+/// U diag(values) Vᴴ.
+template <typename T, Memory M>
+Operand<T, M> composed(Bench& bench, MatrixView<T, M> u, const std::vector<double>& values,
+                       MatrixView<T, M> v) {
+  Operand<T, M> scaled(bench.context(), v.rows(), v.cols());
+  copy_values(bench, M, v.data(), v.rows() * v.cols(), scaled.data());
+  for (Index j = 0; j < v.cols(); ++j) {
+    scal(bench.context(), static_cast<Real<T>>(values[j]), scaled.view().column(j));
+  }
+  Operand<T, M> a(bench.context(), u.rows(), v.rows());
+  gemm(bench.context(), 1, u, adjoint(scaled.view()), 0, a.view());
+  return a;
+}
+
 /// U Σ Vᴴ with random singular vectors, so that no scaling of the columns improves it.
 template <typename T, Memory M>
 Operand<T, M> with_singular_values(Bench& bench, Index m, Index n,
                                    const std::vector<double>& values) {
-  const Index k = std::ssize(values);
-  const auto orthonormal = [&](Index rows) {
-    auto q = random_matrix<T, M>(bench, rows, k);
-    Tau<T, M> tau(bench, rows, k);
-    geqrf(bench.context(), q.view(), tau.view());
-    ungqr(bench.context(), q.view(), tau.view());
-    return q;
-  };
-  auto u = orthonormal(m);
-  auto v = orthonormal(n);
-  for (Index j = 0; j < k; ++j) {
-    scal(bench.context(), static_cast<Real<T>>(values[j]), VectorView<T, M>(v.data() + j * n, n));
-  }
-  Operand<T, M> a(bench.context(), m, n);
-  gemm(bench.context(), 1, u.view(), adjoint(v.view()), 0, a.view());
-  return a;
+  auto u = random_orthonormal<T, M>(bench, m, std::ssize(values));
+  auto v = random_orthonormal<T, M>(bench, n, std::ssize(values));
+  return composed(bench, u.view(), values, v.view());
 }
 
 /// A = Q R. Shape MxN. Reflectors act one after another, which no product with a probe can follow,

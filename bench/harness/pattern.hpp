@@ -13,6 +13,7 @@ struct Pattern {
     constant,
     uniform,
     specked,
+    hermitian,
     positive_definite,
     skew,
     circulant,
@@ -38,6 +39,9 @@ struct Pattern {
   static Pattern gaussian() { return {Kind::gaussian, next_seed(), 1.1}; }
   static Pattern laplacian() { return {Kind::laplacian, next_seed(), 1.1}; }
 
+  /// Symmetric U(-1, 1), with eigenvalues of both signs.
+  static Pattern hermitian() { return {Kind::hermitian, next_seed()}; }
+
   /// Symmetric U(-1, 1) under a diagonal that puts the condition number below ten: the rest has
   /// its eigenvalues within 1.16 √n. Either triangle is a well-conditioned triangular matrix too.
   /// Imaginary parts double the variance, so a complex T needs a larger diagonal.
@@ -54,7 +58,8 @@ struct Pattern {
 
   /// The imaginary parts that go with these real ones. A positive definite matrix is Hermitian.
   [[nodiscard]] Pattern imaginary() const {
-    return {kind == Kind::positive_definite ? Kind::skew : kind, mix(seed), value, first_column};
+    const bool skew = kind == Kind::hermitian || kind == Kind::positive_definite;
+    return {skew ? Kind::skew : kind, mix(seed), value, first_column};
   }
 
   HYLA_ANYWHERE double operator()(Index row, Index col, Index member = 0) const {
@@ -70,6 +75,8 @@ struct Pattern {
       case Kind::laplacian:
         return row == col ? value
                           : std::exp(-std::sqrt(squared_distance(row, col, member)) / kernel_width);
+      case Kind::hermitian:
+        return random(high, low, member);
       case Kind::positive_definite:
         return row == col ? value : random(high, low, member);
       case Kind::skew:

@@ -77,6 +77,13 @@ void* Vendor::resolve(const char* routine, char precision, const char* suffix) {
   return entries_.emplace_back(Entry{routine, precision, address}).address;
 }
 
+void* Vendor::default_parameters() {
+  if (parameters_ == nullptr) {
+    check(function<int(void**)>(naming_.prefix + "CreateParams")(&parameters_), "CreateParams");
+  }
+  return parameters_;
+}
+
 void Vendor::check(int status, const char* routine) const {
   if (status != 0) {
     throw Error(naming_.prefix + " " + routine + " returned status " + std::to_string(status));

@@ -66,6 +66,13 @@ class Vendor : public Library {
     call_with_suffix<T>(routine, "", arguments...);
   }
 
+  /// One of cuSOLVER's X routines, after the handle and the default parameters. Its sizes are
+  /// Index, and each array follows its `cuda_type`.
+  template <typename... Arguments>
+  void call_generic(const char* routine, Arguments... arguments) {
+    call_entry(routine, 'X', "", default_parameters(), arguments...);
+  }
+
   void set_stream(CUstream_st* stream) { stream_ = stream; }
 
  private:
@@ -78,19 +85,30 @@ class Vendor : public Library {
   template <typename T, typename... Arguments>
   void call_with_suffix(const char* routine, const char* suffix, Arguments... arguments) {
     constexpr char capital = letter_of(precision_of<T>) - 'a' + 'A';
+    call_entry(routine, capital, suffix, arguments...);
+  }
+
+  template <typename... Arguments>
+  void call_entry(const char* routine, char capital, const char* suffix, Arguments... arguments) {
     // A string literal's address identifies it, which keeps the look-up out of a short call's time.
     void* const entry = resolve(routine, capital, suffix);
     check(reinterpret_cast<int (*)(void*, Arguments...)>(entry)(session_, arguments...), routine);
   }
 
   void* resolve(const char* routine, char precision, const char* suffix);
+  void* default_parameters();
   void check(int status, const char* routine) const;
 
   Naming naming_;
   CUstream_st* stream_ = nullptr;
   void* session_ = nullptr;
+  void* parameters_ = nullptr;
   std::vector<Entry> entries_;
 };
+
+/// T as a cudaDataType.
+template <typename T>
+constexpr int cuda_type = (ComplexNumber<T> ? 4 : 0) + (is_double(precision_of<T>) ? 1 : 0);
 
 template <typename T, Memory M>
 Op op_of(MatrixView<T, M> a) {

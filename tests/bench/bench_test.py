@@ -68,6 +68,11 @@ class Verification(unittest.TestCase):
             self.assertRegex(result.stdout, rf"\b{routine}\b")
         self.assertIn("wrong: 0, failed: 0", result.stdout)
 
+    def test_the_svd_need_not_be_square(self):
+        routines = "svd,data_svd,lstsq"
+        result = bench(f"--routines {routines} --sizes 5x13,13x5,13x5x2,5x13x2,1")
+        self.assertIn("Rows verified: 15, wrong: 0, failed: 0, skipped: 0", result.stdout)
+
     def test_batched_lu_is_right(self):
         # Only the least members are quick to simulate, in a batch that outgrows the cache.
         result = bench("--filter ^batched.*pivoted --sizes 3 --precision double")
@@ -75,7 +80,7 @@ class Verification(unittest.TestCase):
 
     def test_each_planted_fault_fails_the_run_and_reports_no_speed(self):
         faults = names("--routines broken")
-        self.assertEqual(len(faults), 38)
+        self.assertEqual(len(faults), 47)
         for name in faults:
             result = bench(f"--filter ^{name}$ --json -")
             self.assertEqual(result.returncode, 1, name)

@@ -1,8 +1,10 @@
 // Rows with planted faults, each of which must fail a run of hyla-bench.
+#include <algorithm>
 #include <numeric>
 
 #include "lu_problems.hpp"
 #include "qr_problems.hpp"
+#include "spectral_problems.hpp"
 
 namespace hyla::bench {
 namespace {
@@ -140,6 +142,57 @@ void broken_gels(Bench& bench) {
   bench.compare(p.trial);
 }
 
+void broken_heev(Bench& bench) {
+  Heev<double, Memory::host> p(bench);
+  const HostView<double> z = p.a.first();
+  const HostVectorView<double> w = p.w.view();
+  const auto decompose = [&] { expect_success(heev(bench.context(), Uplo::lower, z, w, z).info); };
+  if (bench.variants().front().label == "one-value-alone") {
+    verify_values_by(bench, p.trial, w, decompose);
+  }
+  p.trial.hyla = [&](const Variant& fault) {
+    decompose();
+    if (fault.label == "unsorted") {
+      std::swap(w[0], w[1]);
+      std::swap_ranges(&z(0, 0), &z(0, 1), &z(0, 1));
+    } else if (fault.label == "unnormalised") {
+      scal(bench.context(), 1 + 1e-9, z.column(1));
+    } else {
+      w[1] += 1e-9;
+    }
+  };
+  bench.compare(p.trial);
+}
+
+void broken_hegv(Bench& bench) {
+  Hegv<double, Memory::host> p(bench);
+  p.trial.hyla = [&](const Variant&) {
+    expect_success(heev(bench.context(), Uplo::lower, p.a.first(), p.w.view(), p.a.first()).info);
+  };
+  bench.compare(p.trial);
+}
+
+void broken_svd(Bench& bench) {
+  Svd<double, Memory::host> p(bench);
+  const HostVectorView<double> s = p.s.view();
+  p.trial.hyla = [&](const Variant& fault) {
+    expect_success(svd(bench.context(), p.a.next(), s, p.u.view(), p.vt.view()).info);
+    // Each leaves U S Vᵀ as it was, but for "one-sign".
+    const double factor = fault.label == "unnormalised" ? 2 : -1;
+    scal(bench.context(), factor, p.u.view().column(p.k - 1));
+    s[p.k - 1] /= fault.label == "one-sign" ? 1 : factor;
+  };
+  bench.compare(p.trial);
+}
+
+void broken_lstsq(Bench& bench) {
+  Lstsq<double, Memory::host> p(bench);
+  p.trial.hyla = [&](const Variant&) {
+    expect_success(lstsq(bench.context(), p.a.next(), p.b.next(), p.s.view(), 0.5).info);
+  };
+  bench.compare(p.trial);
+}
+
 Family broken_lapack(const std::string& routine, Operands operands, void (*row)(Bench&),
                      const std::vector<std::string>& faults) {
   Family family{.name = "broken_" + routine,
@@ -164,6 +217,13 @@ const Register geqrf_rows(broken_lapack("geqrf", Operands::host, broken_geqrf,
 const Register ungqr_rows(broken_lapack("ungqr", Operands::host, broken_ungqr, {"one-short"}));
 const Register unmqr_rows(broken_lapack("unmqr", Operands::host, broken_unmqr, {"untransposed"}));
 const Register gels_rows(broken_lapack("gels", Operands::host, broken_gels, {"one-row-short"}));
+const Register heev_rows(broken_lapack("heev", Operands::host, broken_heev,
+                                       {"one-value", "one-value-alone", "unsorted",
+                                        "unnormalised"}));
+const Register hegv_rows(broken_lapack("hegv", Operands::host, broken_hegv, {"without-b"}));
+const Register svd_rows(broken_lapack("svd", Operands::host, broken_svd,
+                                      {"one-sign", "negative", "unnormalised"}));
+const Register lstsq_rows(broken_lapack("lstsq", Operands::host, broken_lstsq, {"truncated"}));
 const Register float_device_rows(broken<float, Memory::device>());
 const Register double_device_rows(broken<double, Memory::device>());
 const Register float_host_rows(broken<float, Memory::host>());

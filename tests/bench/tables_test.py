@@ -23,7 +23,12 @@ def row_names():
 
 def invented_row():
     row = {"real_time": 2, "gflops": 50_000, "error": 1e-7}
-    row |= {"percent_of_peak": 70, "percent_of_ceiling": 90, "workspace_percent": 10}
+    row |= {
+        "members": 4000,
+        "percent_of_peak": 70,
+        "percent_of_ceiling": 90,
+        "workspace_percent": 10,
+    }
     for peer in ("cuBLAS", "cuSOLVER", "CUB", "NVBLAS", "OpenBLAS", "uncapped", "gesv"):
         row |= {f"{peer}.ratio": 1.5, f"{peer}.error": 5e-7}
     return row
@@ -122,6 +127,20 @@ class Tables(unittest.TestCase):
             "| 8192² | 2.00 (1.50×) | 2.00 (1.50×) | 2.00 (1.50×) |",
             "| `gels`, 1048576×256, one column | 2.00 | 50.0 (1.50×) | 1.0e-7, 5.0e-7 |",
             "| 8192 | 1.50 | 1.50 |\n",
+        ]:
+            self.assertIn(line, self.pages())
+
+    def test_spectral_rows_alone_change_only_their_tables(self):
+        self.keep_rows("/spectral")
+        spectral_tables = re.compile(r"tables: \w*(heev|svd|_spectral).*\n(\|.*\n)*")
+        before = self.pages()
+        self.assertEqual(self.rewrite().stderr, "")
+        self.assertEqual(spectral_tables.sub("", self.pages()), spectral_tables.sub("", before))
+        for line in [
+            "| double, n = 16384, values only | 2.00 | 1.50 | 1.0e-7, 5.0e-7 |",
+            "| 4096², half rank | 2.00 | 1.50 | 1.0e-7, 5.0e-7 |",
+            "| 3 | 500 (1.50×) | 500 (1.50×) |",
+            "| 4096 | – | 1.50 | 1.50 | 1.50 | 1.50 | – | 1.50 |",
         ]:
             self.assertIn(line, self.pages())
 
