@@ -2,7 +2,7 @@
 // destroyed. Its k = min(m, n) singular values descend in `s`, which needs a positive increment.
 // Every routine here blocks.
 //
-// `info` is 1, and the results are NaN, if the input has a NaN or an Inf, or the iteration fails.
+// `info` is 1, and the results are NaN, if A has a NaN or an Inf, or the iteration fails.
 #pragma once
 
 #include <hyla/context.hpp>
@@ -46,7 +46,8 @@ Result svd(Context& ctx, MatrixView<T, M> a, VectorView<Real<T>, M> s, MatrixVie
 /// Finds the least X that minimises ‖B − A X‖. Singular values up to `rcond` times the largest
 /// count as zero; an `rcond` outside (0, 1) stands for the unit roundoff. `b` has max(m, n) rows: B
 /// is given in the first m, and X is left in the first n. If the rank is n, any rows below X have
-/// the norms of the residual's columns.
+/// the norms of the residual's columns. NaN or Inf in B is not reported, but spreads through its
+/// column of X.
 template <typename T, Memory M>
 LstsqResult lstsq(Context& ctx, MatrixView<T, M> a, MatrixView<T, M> b, VectorView<Real<T>, M> s,
                   double rcond = -1) {

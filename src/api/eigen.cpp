@@ -3,6 +3,7 @@
 #include <hyla/eigen.hpp>
 
 #include "api/problems.hpp"
+#include "kernels/small/small.hpp"
 #include "lapack/cholesky/potrf.hpp"
 #include "lapack/eigen/heev.hpp"
 #include "offload/routines/batched.hpp"
@@ -89,7 +90,7 @@ void batched_heev(Context& ctx, Uplo uplo, Matrices<T, M> a_views, Values<T, M> 
   const auto out = check_spectrum(call, Routine::heevd, a, w_views, z_views);
   call.run<M>([&](Gpu& gpu) { lapack::heev(gpu, uplo, a, out.w, out.z, info); },
               [&](Client& client) { offload::batched::heev(client, uplo, a, out.w, out.z, info); },
-              a.rows > offload::batched::largest_joint_heev ? Waits::yes : Waits::no);
+              a.rows > kernels::small::largest_eigenproblem ? Waits::yes : Waits::no);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type

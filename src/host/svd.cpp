@@ -127,8 +127,7 @@ LstsqResult lstsq(In<T> a, Matrix<T> b, Vector<Real<T>> s, double rcond) {
     scale(T{0}, b.row_range(0, a.cols));
     return {};
   }
-  const Matrix<T> given = b.row_range(0, a.rows);
-  if (!all_finite(a) || !all_finite(given)) {
+  if (!all_finite(a)) {
     return {give_up(as_column(s), b)};
   }
   std::vector<T> of_a;
@@ -137,13 +136,23 @@ LstsqResult lstsq(In<T> a, Matrix<T> b, Vector<Real<T>> s, double rcond) {
   const Matrix<T> x = zeros(b.rows, std::max<Index>(b.cols, 1), of_x);
   const ByColumns values(as_column(s));
   copy(a, twin);
-  copy<T>(given, x.block(0, 0, a.rows, b.cols));
+  std::vector<Index> spoilt;
+  for (Index col = 0; col < b.cols; ++col) {
+    if (const Matrix<T> side = b.block(0, col, a.rows, 1); all_finite(side)) {
+      copy<T>(side, x.block(0, col, a.rows, 1));
+    } else {
+      spoilt.push_back(col);
+    }
+  }
   const LstsqResult result = call_gelsd(twin, x, values.matrix.data, threshold<Real<T>>(rcond));
   if (result.info != 0) {
     return {give_up(as_column(s), b)};
   }
   values.write_back();
   copy<T>(x.col_range(0, b.cols), b);
+  for (const Index col : spoilt) {
+    give_up(b.col_range(col, 1));
+  }
   return result;
 }
 

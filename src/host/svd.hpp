@@ -1,5 +1,5 @@
 // The SVD and least squares on the CPU, on the terms of host/blas.hpp. The library works on a copy
-// of A. An info of 1, with NaN results, says that the input is not finite or the iteration failed.
+// of A. An info of 1, with NaN results, says that A is not finite or the iteration failed.
 #pragma once
 
 #include <hyla/svd.hpp>
@@ -13,7 +13,8 @@ namespace hyla::host {
 template <typename T>
 Index svd(In<T> a, Vector<Real<T>> s, Matrix<T> u, Matrix<T> vt);
 
-/// As gelsd, with max(m, n) rows in B. An `rcond` outside (0, 1) stands for the unit roundoff.
+/// As gelsd, with max(m, n) rows in B. An `rcond` outside (0, 1) stands for the unit roundoff. A
+/// column of B that is not finite gives one of NaN.
 template <typename T>
 LstsqResult lstsq(In<T> a, Matrix<T> b, Vector<Real<T>> s, double rcond);
 

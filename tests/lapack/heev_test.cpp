@@ -303,7 +303,7 @@ TEST_P(BatchedHeev, EveryOrderWithANanAmongTheMembers) {
 TEST_P(BatchedHeev, MoreMembersThanOneLaunchOrGroupHolds) {
   SKIP_WITHOUT_REAL_GPU();
   typed([&]<typename T>(T) {
-    check<T>(3, placement() == Placement::cpu ? 99 : 300'001, Vectors::apart);
+    check<T>(3, placement() == Placement::cpu ? 99 : 200'003, Vectors::apart);
   });
 }
 

@@ -253,17 +253,32 @@ TEST_P(Lstsq, EmptyOperands) {
   });
 }
 
-TEST_P(Lstsq, NanOrInfGivesNan) {
+TEST_P(Lstsq, NanOrInfInAGivesNan) {
   typed([&]<typename T>(T) {
     for (const auto& [m, n] : {Shape{6, 4}, {4, 6}}) {
-      for (const bool in_a : {true, false}) {
+      for (const T bad : {nan<T>, infinity<T>}) {
         Dense<T> a = random.matrix<T>(m, n);
-        Dense<T> b = random.matrix<T>(m, 2);
-        (in_a ? a : b)(3, 1) = random.pick({nan<T>, infinity<T>});
-        const auto [x, s, result] = fitted(a, b, -1);
+        a(3, 1) = bad;
+        const auto [x, s, result] = fitted(a, random.matrix<T>(m, 2), -1);
         EXPECT_EQ(result.info, 1);
         EXPECT_EQ(result.rank, 0);
-        EXPECT_TRUE(all_nan(resized(x, n, 2)) && all_nan(s)) << describe(m, n, in_a);
+        EXPECT_TRUE(all_nan(x) && all_nan(s)) << describe(m, n, bad);
+      }
+    }
+  });
+}
+
+TEST_P(Lstsq, NanOrInfInBSpoilsOneColumn) {
+  typed([&]<typename T>(T) {
+    for (const auto& [m, n] : share_of<Shape>({{6, 4}, {4, 6}, {6, 4}, {4, 4}})) {
+      for (const T bad : {nan<T>, infinity<T>}) {
+        const Dense<T> a = with_singular_values<T>(random, m, n, tame_values(random.between(3, 4)));
+        Dense<T> b = random.matrix<T>(m, 2);
+        b(3, 1) = bad;
+        LeastSquares<T> found = fitted(a, b, rcond);
+        EXPECT_FALSE(finite(resized(found.x, n, 2)));
+        found.x = resized(found.x, found.x.rows(), 1);
+        EXPECT_TRUE(fits(found, a, resized(b, m, 1), rcond)) << describe(m, n, bad);
       }
     }
   });

@@ -12,6 +12,7 @@
 #include "host/eigen.hpp"
 #include "host/lapack.hpp"
 #include "host/lu.hpp"
+#include "kernels/small/small.hpp"
 #include "lapack/cholesky/batched.hpp"
 #include "lapack/eigen/heev.hpp"
 #include "lapack/lu/batched.hpp"
@@ -299,7 +300,7 @@ void heev(Client& client, Uplo uplo, In<T> a, Vector<Real<T>> w, Matrix<T> z, in
       {.routine = Routine::heevd,
        .operands = {.a = a, .out = z, .info = lists(info, 1, a.count), .eigenvalues = as_column(w)},
        .reads_output = false,
-       .one_by_one = a.rows > largest_joint_heev,
+       .one_by_one = a.rows > kernels::small::largest_eigenproblem,
        .group_on_gpu = on_gpu,
        .member_on_cpu = with_info(on_cpu),
        .large_member = with_info(alone)});

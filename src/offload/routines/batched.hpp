@@ -39,9 +39,6 @@ void gesv(Client& client, Matrix<T> a, int* pivots, Matrix<T> b, int* info);
 template <typename T>
 void inverse(Client& client, In<T> a, Matrix<T> out, int* info);
 
-/// Up to this order, the GPU decomposes a whole batch in one launch.
-constexpr Index largest_joint_heev = 32;
-
 /// Z has no columns if no vectors are wanted.
 template <typename T>
 void heev(Client& client, Uplo uplo, In<T> a, Vector<Real<T>> w, Matrix<T> z, int* info);
