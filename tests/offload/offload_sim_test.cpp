@@ -23,15 +23,17 @@ TEST_P(Faults, TheCpuFinishesWhatIsLeft) {
   const MemoryCap cap =
       room_for(needs_room(GetParam()) ? 1 << 20 : 512 * std::max(entry_bytes, sizeof(double)));
   client.chunk_bytes = 16 * entry_bytes;
+  const bool lengthy = iterates(GetParam());
   int rescues = 0;
   const auto body = [&](long nth) {
-    const Place place = exercise(client, GetParam(), nth, 15, 9, 9);
+    const Place place = lengthy ? exercise(client, GetParam(), nth, 7, 3, 2)
+                                : exercise(client, GetParam(), nth, 15, 9, 9);
     EXPECT_EQ(place == Place::gpu, !sim::fault_fired());
     rescues += place == Place::rescued ? 1 : 0;
   };
   EXPECT_GT(with_each_fault(sim::Call::copy, sim::Failure::once, 1, body), 3);
   EXPECT_GT(with_each_fault(sim::Call::copy, sim::Failure::lost_later, 3, body), 1);
-  EXPECT_GT(with_each_fault(sim::Call::launch, sim::Failure::lost, 1, body), 0);
+  EXPECT_GT(with_each_fault(sim::Call::launch, sim::Failure::lost, lengthy ? 7 : 1, body), 0);
   EXPECT_GT(rescues, 5);
 }
 
@@ -39,10 +41,23 @@ TEST_P(Faults, AnyAllocationMayFail) {
   const auto body = [](long /*nth*/) {
     offload::Client fresh = forced_client();
     // A call from within another has a staging area of its own, which has allocated nothing yet.
-    exercise(fresh, GetParam(), 0, 9, 5, 7);
+    exercise(fresh, GetParam(), 0, 9, iterates(GetParam()) ? 2 : 5, 7);
   };
   const offload::Lease outer(client);
   EXPECT_GT(with_each_fault(sim::Call::allocation, sim::Failure::once, 1, body), 3);
+}
+
+TEST_F(Offloading, AnEigenproblemSurvivesAFaultInAnyStage) {
+  constexpr std::uint64_t seed = 1;
+  const Dense<double> a = Random(seed).matrix<double>(34, 34).whole(Uplo::lower);
+  const auto body = [&](long /*nth*/) {
+    Eigensystem<double> found{{a.rows(), 1}, a};
+    const Matrix<double> z = found.z.matrix();
+    found.info =
+        offload::heev(client, Routine::heevd, Uplo::lower, z, found.w.matrix().column(0), z);
+    EXPECT_TRUE(diagonalises(found, a));
+  };
+  EXPECT_GT(with_each_fault(sim::Call::launch, sim::Failure::lost, 4, body), 4);
 }
 
 TEST_F(Offloading, AFailureOfTheGpuDoesNotHideABadPivot) {

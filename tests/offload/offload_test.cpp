@@ -26,8 +26,9 @@ TEST_F(Offloading, EveryRoutineRunsWithinAnyCap) {
       Random random(++seed);
       const std::size_t bytes = entries * std::max(scalar_bytes(kind.precision), sizeof(double));
       const MemoryCap cap = room_for(bytes);
-      const Place place = exercise(client, kind, seed, random.between(40, 70),
-                                   random.between(1, 60), random.between(1, 60));
+      const Index m = iterates(kind) && !has_real_gpu() ? 9 : random.between(40, 70);
+      const Place place =
+          exercise(client, kind, seed, m, random.between(1, 60), random.between(1, 60));
       EXPECT_TRUE(place == Place::gpu || (needs_room(kind) && bytes < 1 << 20))
           << kind.name() << ", seed " << seed;
       EXPECT_LE(runtime::take_memory_peak(), runtime::memory_cap());
@@ -43,7 +44,8 @@ TEST_F(Offloading, ThinShapesAndShortChunks) {
   std::uint64_t seed = 100;
   for (const Kind kind : kinds_taken_over) {
     for (const auto [m, n, k] : shapes) {
-      exercise(client, kind, ++seed, m, n, k);
+      // A full SVD's vectors would make a thin shape large.
+      exercise(client, kind, ++seed, m, iterates(kind) ? std::min<Index>(n, 40) : n, k);
     }
   }
 }
