@@ -94,6 +94,16 @@ TEST_P(QrAccuracy, IsThatOfASumOnAMatrixOfOnes) {
   });
 }
 
+// What one step mixes into a column, the next may take out again, all but the rounding errors.
+TEST_P(QrAccuracy, IsThatOfASumOnEqualRows) {
+  typed([&]<typename T>(T) {
+    const Dense<T> a(70, 32, [](Index, Index j) { return 1 / static_cast<double>(j + 3); });
+    const QrErrors errors = errors_of(factored(a), a);
+    EXPECT_LE(errors.orthogonality, a.rows());
+    EXPECT_LE(errors.residual, a.rows());
+  });
+}
+
 INSTANTIATE_SETTINGS(Geqrf, every_placement());
 
 TEST_P(Geqrf, FactorsAnyShape) {

@@ -309,6 +309,10 @@ TEST_P(RankDeficient, EqualSingularValuesAndZerosHaveOrthonormalVectors) {
   check(with_singular_values<double>(random, 42, 42, {22, 1, 1.0}), Extent::thin);
 }
 
+TEST_P(RankDeficient, AMatrixOfOnesHasOrthonormalVectors) {
+  check(Dense<double>(48, 48, 1.0), Extent::thin);
+}
+
 TEST_P(RankDeficient, LeastSquaresFindTheRank) {
   check_fit<double>(140, 90, 35);
 }
