@@ -91,6 +91,23 @@ struct Entry {
   }
 };
 
+// Each of these is its own rescuer, because the CPU finishes it by the program's own call.
+
+constexpr Entry eigen_driver(Routine self, std::string_view name, std::string_view complex_name,
+                             Formula<Cost> cost) {
+  return {.name = name,
+          .complex_name = complex_name,
+          .part = Part::lapack,
+          .cost = cost,
+          .volume = costs::eigen_volume,
+          .rescuers = {self}};
+}
+
+constexpr Entry svd_driver(Routine self, std::string_view name, Formula<Cost> cost,
+                           Formula<double> volume = costs::svd_volume) {
+  return {.name = name, .part = Part::lapack, .cost = cost, .volume = volume, .rescuers = {self}};
+}
+
 /// A switch, so that the compiler reports a routine without an entry. Others read `catalogue`.
 constexpr Entry make_entry(Routine routine) {
   using enum Routine;
@@ -203,51 +220,20 @@ constexpr Entry make_entry(Routine routine) {
               .volume = costs::least_squares_volume,
               .rescuers = {gels}};
     case heev:
-      return {.name = "syev",
-              .complex_name = "heev",
-              .part = lapack,
-              .cost = costs::eigen_by_rotations,
-              .volume = costs::eigen_volume,
-              .rescuers = {heev}};
+      return eigen_driver(heev, "syev", "heev", costs::eigen_by_rotations);
     case heevd:
-      return {.name = "syevd",
-              .complex_name = "heevd",
-              .part = lapack,
-              .cost = costs::eigen_by_halves,
-              .volume = costs::eigen_volume,
-              .rescuers = {heevd}};
+      return eigen_driver(heevd, "syevd", "heevd", costs::eigen_by_halves);
     case heevr:
-      return {.name = "syevr",
-              .complex_name = "heevr",
-              .part = lapack,
-              .cost = costs::eigen_by_representations,
-              .volume = costs::eigen_volume,
-              .rescuers = {heevr}};
+      return eigen_driver(heevr, "syevr", "heevr", costs::eigen_by_representations);
     case hegvd:
-      return {.name = "sygvd",
-              .complex_name = "hegvd",
-              .part = lapack,
-              .cost = costs::generalised_eigen,
-              .volume = costs::eigen_volume,
-              .rescuers = {hegvd}};
+      return eigen_driver(hegvd, "sygvd", "hegvd", costs::generalised_eigen);
     case gesvd:
-      return {.name = "gesvd",
-              .part = lapack,
-              .cost = costs::svd_by_rotations,
-              .volume = costs::svd_volume,
-              .rescuers = {gesvd}};
+      return svd_driver(gesvd, "gesvd", costs::svd_by_rotations);
     case gesdd:
-      return {.name = "gesdd",
-              .part = lapack,
-              .cost = costs::svd_by_halves,
-              .volume = costs::svd_volume,
-              .rescuers = {gesdd}};
+      return svd_driver(gesdd, "gesdd", costs::svd_by_halves);
     case gelsd:
-      return {.name = "gelsd",
-              .part = lapack,
-              .cost = costs::least_squares_of_any_rank,
-              .volume = costs::least_squares_volume,
-              .rescuers = {gelsd}};
+      return svd_driver(gelsd, "gelsd", costs::least_squares_of_any_rank,
+                        costs::least_squares_volume);
     case gemv:  // offloaded only in batches
       return {.name = "gemv", .cost = costs::product};
     case symv:
