@@ -28,6 +28,7 @@ class Steps {
       Wide x[width];
       Wide m[width];
       Wide gm[width];
+      double peak;
     };
     Owed<T> owed;
     Column in_hand[2];
@@ -104,7 +105,13 @@ class Steps {
     return real_part(conj(z) * z);
   }
 
+  /// The square of z times a column, which may be in range where |z|² is not.
+  __device__ static double squared(Wide z, double square) {
+    return real_part(conj(z) * (z * square));
+  }
+
   __device__ void forget_mix() {
+    peak_ = 0;
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
       m_[r] = Wide(row(r) == col());
@@ -155,6 +162,9 @@ class Steps {
         in_hand.m[row(r)] = m_[r];
         in_hand.gm[row(r)] = gm_[r];
       }
+      if (row(0) == 0) {
+        in_hand.peak = peak_;
+      }
     }
     __syncthreads();
     Wide x[rows];
@@ -170,12 +180,12 @@ class Steps {
       m[r] = in_hand.m[row(r)];
       gm[r] = in_hand.gm[row(r)];
       below += squared(x[r]) + real_part(conj(m[r]) * gm[r]);
-      mixed += squared(m[r]) * shared_.squares[row(r)];
+      mixed += squared(m[r], shared_.squares[row(r)]);
       product += conj(x[r]) * x_[r] + conj(m[r]) * gm_[r];
       head = r == j / lanes ? x_[r] : head;
     }
     below = warp_sum(below, lanes);
-    mixed = warp_sum(mixed, lanes);
+    mixed = fmax(warp_sum(mixed, lanes), in_hand.peak);
     product = warp_sum(product, lanes);
     head = shuffle(head, static_cast<int>(threadIdx.x % warp_size / lanes * lanes) + j % lanes);
 
@@ -194,6 +204,7 @@ class Steps {
     const Wide along = reflects ? conj(tau) * (head + conj(shrink) * product) : Wide{0};
     const Wide factor = along * shrink;
     if (col() > j) {
+      peak_ = fmax(peak_, squared(factor, mixed));
 #pragma unroll
       for (int r = 0; r < rows; ++r) {
         x_[r] = row(r) == j  ? (head - along) * inverse_scale_
@@ -220,6 +231,7 @@ class Steps {
   Wide x_[rows];  // scaled, but for the finished rows
   Wide m_[rows];
   Wide gm_[rows];
+  double peak_ = 0;  // the largest square mixed in, whose errors stay even if M cancels it again
   Wide tau_ = 0;
   double scale_ = 1;
   double inverse_scale_ = 1;
