@@ -161,6 +161,9 @@ Outcome hegv(runtime::Gpu& gpu, Pencil pencil, Uplo uplo, In<T> a, In<T> factor,
   }
   Queue& queue = gpu.queue;
   const Matrix<const T> l = lower_of(uplo, factor);
+  if (!std::isfinite(largest_entry(queue, as_column(l.diagonal())))) {
+    return fail(queue, Outcome::not_finite, as_column(w), z);
+  }
   const Padded<T> c(queue, lower_of(uplo, a));
   if (pencil == Pencil::a_over_b) {
     blas::trsm(queue, Uplo::lower, Diag::non_unit, T{1}, l, c.matrix);
