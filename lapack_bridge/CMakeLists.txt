@@ -11,6 +11,9 @@ add_compile_definitions(HYLA_BRIDGE_LIBRARY="${bridge_library}"
   HYLA_SCOPE_LIBRARY="${scope_library}" HYLA_VERSION="${PROJECT_VERSION}")
 
 hyla_objects(hyla_entry_objects complex_dot.cpp doors.cpp entries.cpp resolve.cpp target.cpp wrap.cpp)
+# So that a small call's description lives in registers, and what it does not use is never built.
+set_source_files_properties(entries.cpp PROPERTIES COMPILE_OPTIONS
+  $<$<CXX_COMPILER_ID:GNU>:--param=sra-max-scalarization-size-Ospeed=2048>)
 hyla_objects(hyla_preload_objects preload.cpp)
 hyla_objects(hyla_opening_objects open_bridge.cpp)
 hyla_objects(hyla_module_objects ${PROJECT_SOURCE_DIR}/src/host/module.cpp)

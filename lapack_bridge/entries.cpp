@@ -80,13 +80,16 @@ class Entries<Convention, void(Raw...)> {
   }
 
  private:
+  /// As a real number, the set travels in a register however many the arguments. So this is a
+  /// jump, and copies none of them.
   template <std::size_t Set>
   static void enter(Raw... arguments) {
-    serve(arguments..., targets[Set]);
+    serve(arguments..., double{Set});
   }
 
   /// Flattened, the test for a small call keeps nothing of the description but that one flag.
-  [[gnu::noinline, gnu::flatten]] static void serve(Raw... arguments, Target& target) {
+  [[gnu::noinline, gnu::flatten]] static void serve(Raw... arguments, double set) {
+    Target& target = targets[static_cast<int>(set)];
     const auto passes = [&](bool wide) {
       const auto call = Convention::describe(wide, arguments...);
       void* const original = target.original.load(std::memory_order_relaxed);

@@ -93,13 +93,8 @@ auto gelsd(LayoutOption layout, Index m, Index n, Index nrhs, T* pa, Index lda, 
   const Vector<Real<T>> s{ps, std::min(m, n)};
   const SvdWorkspace<T> sizes(m, n);
   const Workspace<T> workspace(work, lwork, sizes.of_gelsd(nrhs), info);
-  const bool small = a.empty() || is_small_call<Routine::gelsd, T>(m, n, nrhs);
-  // The host library keeps a NaN to its own column of B, and reports no failure.
-  const auto b_is_not_finite = [&] {
-    return read.valid() && !workspace.query() && !host::all_finite(b.row_range(0, m));
-  };
   return workspace.describe(
-      read.valid(), small || b_is_not_finite(),
+      read.valid(), a.empty() || is_small_call<Routine::gelsd, T>(m, n, nrhs),
       [=](offload::Client& client) {
         rank.set(0);
         info.set(0);

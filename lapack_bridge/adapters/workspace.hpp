@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 
 #include "description.hpp"
@@ -18,7 +19,7 @@ constexpr Index unsized = std::numeric_limits<Index>::max();
 
 /// A dimension, valid or not, in a range where a few times its square cannot overflow.
 constexpr Index bounded(Index dimension) {
-  return std::clamp<Index>(dimension, 0, Index{1} << 30);
+  return static_cast<Index>(std::min<std::uint64_t>(dimension, 1 << 30));
 }
 
 /// LAPACK accepts `least` entries, and reports that it would like the `best`.
