@@ -17,6 +17,7 @@ CALLS = harness.HERE / "library_calls.py"
 BLAS = ["dgemm", "zher2k"]
 LAPACK = ["dpotrf", "zpotrf", "dgetrf", "dgetrs", "dgecon", "dgetri", "dgesv", "dsgesv"]
 LAPACK += ["dgeqrf", "dormqr", "dorgqr", "dgels"]
+LAPACK += ["dsyevd", "dsygvd", "zheevr", "dgesdd", "dgelsd"]
 PRODUCT = "7 10 15 22\n"
 PREAMBLE = f"""
 import ctypes, os, _ctypes

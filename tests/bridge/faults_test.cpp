@@ -35,6 +35,14 @@ int outcome_of(const Kind& kind, sim::Call call, long nth, sim::Failure failure)
   return WIFEXITED(status) ? WEXITSTATUS(status) : wrong;
 }
 
+/// An iteration makes hundreds of the same steps, so its faults are tried further and further
+/// apart.
+long next_fault(const Kind& kind, long nth) {
+  using enum calls::Routine;
+  constexpr calls::EnumSet<calls::Routine> iterations{gesvd, gesdd, gelsd};
+  return nth + 1 + (iterations.contains(kind.routine) ? nth / 2 : 0);
+}
+
 void fail_each(sim::Call call, sim::Failure failure, Precision precision) {
   setenv("HYLA_OFFLOAD", "always", 1);
   bridge::client().offload = Offload::never;  // but in the children
@@ -48,7 +56,8 @@ void fail_each(sim::Call call, sim::Failure failure, Precision precision) {
     int outcome = survived;
     testing::internal::CaptureStderr();
     while (outcome == survived) {
-      outcome = outcome_of(kind, call, ++nth, failure);
+      nth = next_fault(kind, nth);
+      outcome = outcome_of(kind, call, nth, failure);
     }
     const std::string warnings = testing::internal::GetCapturedStderr();
     EXPECT_EQ(outcome, ran_out_of_calls) << kind.name() << ", fault " << nth << '\n' << warnings;

@@ -83,3 +83,35 @@ if hasattr(linked, "dpotrf_"):
     a, b = reals(3, 4), reals(25, -9)
     linked.dgels_(b"T", two, single, single, a, two, b, two, work, size, info, one)
     print("dgels", *rounded(a), *rounded(b), *info)
+
+    def moduli(values: Any) -> list[float]:
+        return rounded(map(abs, values))
+
+    room, length = (ctypes.c_double * 2000)(), integers(1000, -1)
+    more_room, integer_room = (ctypes.c_double * 1000)(), (Integer * 1000)()
+    workspaces = room, length, integer_room, length
+
+    a, w = reals(34, 12, 0, 41), reals(-9, -9)
+    linked.dsyevd_(b"V", b"L", two, a, two, w, *workspaces, info, one, one)
+    print("dsyevd", *rounded(w), *moduli(a), *info)
+
+    a, b = reals(34, 12, 0, 41), reals(25, 0, 0, 25)
+    linked.dsygvd_(single, b"N", b"L", two, a, two, b, two, w, *workspaces, info, one, one)
+    print("dsygvd", *rounded(w), *rounded(b), *info)
+
+    a, z = reals(34, 0, 0, 12, 0, 0, 41, 0), reals(*8 * [-9])
+    count, supports = integers(-9, -9), integers(*5 * [-9])
+    selection = reals(0), reals(0), single, two, reals(0), count
+    linked.zheevr_(
+        *(b"V", b"I", b"L", two, a, two, *selection, w, z, two, supports),
+        *(room, length, more_room, length, integer_room, length, info, one, one, one),
+    )
+    print("zheevr", *count, *rounded(w), *supports, *info)
+
+    a, u, vt = reals(6, 8, -4, 3), reals(*4 * [-9]), reals(*4 * [-9])
+    linked.dgesdd_(b"A", two, two, a, two, w, u, two, vt, two, *workspaces[:3], info, one)
+    print("dgesdd", *rounded(w), *moduli(u), *moduli(vt), *info)
+
+    a, b, rank = reals(3, 4, 6, 8), reals(15, 20), integers(-9, -9)
+    linked.dgelsd_(two, two, single, a, two, b, two, w, reals(1e-9), rank, *workspaces[:3], info)
+    print("dgelsd", *rounded(b), *rounded(w), *rank, *info)

@@ -26,6 +26,21 @@ FEW_QR_SIZES = {"M": "2 11", "N": "0 6", "NRHS": "2", "NB": "20"}
 QR_SIZES = {"M": "3 132", "N": "0 40", "NRHS": "15", "NB": "64"}
 
 
+def up_to(last: int) -> str:
+    return " ".join(map(str, range(1, last + 1)))
+
+
+# For the testers of eigenvalues, the orders and the types of matrix; for the SVD's, rows, columns
+# and types. hyla's algorithms change above the orders 32, 64 and 128.
+SEP_RUNS = [("0 1 2 3 5 20 33 70 132", up_to(18))]
+FEW_SEP_RUNS = [("0 1 2 5", "1 2 4 5 6 7 13 14 15"), ("34", "13")]
+SG_RUN = "0 1 2 5 16 70", up_to(21)
+FEW_SG_RUN = "0 1 5", "8 13"
+SVD_RUNS = [("0 1 2 3 10 40 30", "3 1 1 3 16 30 40", up_to(5)), ("70 140", "90 132", "3")]
+FEW_SVD_RUNS = [("0 1 4 2", "3 1 2 3", "3")]
+SVD_RUN_IN_FLOAT = "33", "33", "3"
+
+
 def with_values(text: str, name: str, values: str) -> str:
     """Replaces a list, and the count on the line before it, in a tester's input."""
     both_lines = rf"^.*\n.*[ \t]values of {name}\b.*(?=\n(?!.*[ \t]values of {name}\b))"
@@ -114,10 +129,9 @@ class Lapack(Tester):
         return outcome
 
     def check_path(self, path: str, testers: int) -> None:
-        """Each routine of hyla's that is named after the path, but QR's, must run on the GPU."""
-        lapack = [
-            name for name in harness.taken_over("lapack") if name[1:] not in ("geqrf", "gels")
-        ]
+        """Each linear solver of hyla's that is named after the path must run on the GPU."""
+        others = "geqrf", "gels", "gelsd", "gesvd", "gesdd"
+        lapack = [name for name in harness.taken_over("lapack") if name[1:] not in others]
         for precision in "sdcz":
             outcome = self.run_paths(precision, [path], {} if harness.has_real_gpu() else FEW_SIZES)
             self.assert_passed(outcome, "passed the threshold", testers)
@@ -135,14 +149,14 @@ class Lapack(Tester):
         self.check_path("TR", testers=1)
 
     def test_qr_and_least_squares(self) -> None:
-        """The host's gelsd, gelss and gelsy call these routines too, on parts of their arrays."""
+        """The host's gelss and gelsy call these routines too, on parts of their arrays."""
         sizes = QR_SIZES if harness.has_real_gpu() else FEW_QR_SIZES
         for precision in "sdcz":
             outcome = self.run_paths(precision, ["QR", "LS"], sizes)
             self.assert_passed(outcome, "passed the threshold", 2)
             self.assert_passed(outcome, "passed the tests of the error exits", 2)
             kind = "or" if precision in "sd" else "un"
-            routines = "geqrf", f"{kind}gqr", f"{kind}mqr", "gels"
+            routines = "geqrf", f"{kind}gqr", f"{kind}mqr", "gels", "gelsd"
             self.assert_on_gpu(outcome, [precision + routine for routine in routines])
 
     def test_mixed_precision(self) -> None:
@@ -159,6 +173,44 @@ class Lapack(Tester):
         for path, routines in (("GE", ["dgetrf", "dgetrs"]), ("RQ", ["dgemm", "dtrmm"])):
             outcome = self.run_paths("d", [path], FEW_SIZES, HYLA_HOST_LAPACK=REFERENCE_LAPACK)
             self.assert_on_gpu(outcome, routines)
+
+
+class Spectra(Tester):
+    """The drivers' tests. Those of the routines beneath them would only test the host."""
+
+    def check(self, precision: str, text: str, types: str, routines: list[str]) -> None:
+        """`types` are the kinds of matrix to try."""
+        text = with_values(text, "NB", "3")
+        path = rf"\1 {len(types.split())}\n{types}\n"
+        text = re.sub(r"^(\w\w\w) \d+\n.*", path, text, flags=re.MULTILINE | re.DOTALL)
+        outcome = run_tester(*self.door, NETLIB / f"lapack/xeigtst{precision}", files={"-": text})
+        self.assert_passed(outcome, "passed the threshold", 1)
+        kind = "sy" if precision in "sd" else "he"
+        self.assert_on_gpu(outcome, [precision + name.replace("sy", kind) for name in routines])
+
+    def read(self, name: str, drivers_only: bool = True) -> str:
+        self.need(NETLIB / "lapack/xeigtstd", "liblapack-test")
+        text = (NETLIB / "lapack" / name).read_text()
+        return re.sub(r"^T(?=.*LAPACK routines)", "F" if drivers_only else "T", text, flags=re.M)
+
+    def test_eigenvalues(self) -> None:
+        for precision in "sdcz":
+            for orders, types in SEP_RUNS if harness.has_real_gpu() else FEW_SEP_RUNS:
+                text = with_values(self.read("sep.in"), "N", orders)
+                self.check(precision, text, types, ["syev", "syevd", "syevr"])
+
+    def test_generalised_eigenvalues(self) -> None:
+        orders, types = SG_RUN if harness.has_real_gpu() else FEW_SG_RUN
+        for precision in "sdcz":
+            text = with_values(self.read(f"{precision}sg.in", drivers_only=False), "N", orders)
+            self.check(precision, text, types, ["sygvd"])
+
+    def test_singular_values(self) -> None:
+        runs = itertools.product("sdcz", SVD_RUNS if harness.has_real_gpu() else FEW_SVD_RUNS)
+        for precision, (rows, columns, types) in (*runs, ("s", SVD_RUN_IN_FLOAT)):
+            text = with_values(self.read("svd.in"), "M", rows)
+            text = re.sub(r"^.*Values of N$", columns, text, flags=re.MULTILINE)
+            self.check(precision, text, types, ["gesvd", "gesdd"])
 
 
 class BlasOverTheReplacement(Blas):

@@ -107,7 +107,7 @@ TEST_F(Bridge, NanOrInfEndsAnIterationWithAnInfo) {
                                 Routine::gesvd, Routine::gesdd, Routine::gelsd}) {
     for (const Precision precision : every_precision) {
       const Kind kind{routine, precision};
-      for (const int n : {3, large_sizes() ? 300 : 33}) {
+      for (const int n : {2, 3, large_sizes() ? 300 : 33}) {
         for (const double bad : {nan<double>, -infinity<double>}) {
           for (const bool vectors : {false, true}) {
             SCOPED_TRACE(testing::Message() << kind.name() << ", n = " << n << ", " << bad

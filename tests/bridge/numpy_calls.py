@@ -1,6 +1,7 @@
 """An ordinary numpy and scipy program, which checks its results with einsum and so without BLAS."""
 
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,23 @@ for dtype, n in ((np.float32, 40), (np.float64, 40), (np.complex64, 20), (np.com
     for qr in (np.linalg.qr, scipy.linalg.qr):
         q, r = qr(a)[:2]
         expect_product(q, r, a)
+
+    few = a[:6, :4]
+    square = gram[:5, :5]
+    solvers: list[Any] = [
+        partial(scipy.linalg.eigh, driver=driver) for driver in ("ev", "evd", "evr")
+    ]
+    for eigh in (np.linalg.eigh, partial(scipy.linalg.eigh, subset_by_index=(1, 2)), *solvers):
+        w, z = eigh(square)
+        expect_product(square, z, z * w)
+    w, z = scipy.linalg.eigh(square, 2 * np.eye(5, dtype=dtype))
+    expect_product(square, z, 2 * z * w)
+    solvers = [partial(scipy.linalg.svd, lapack_driver=driver) for driver in ("gesdd", "gesvd")]
+    for svd in (np.linalg.svd, *solvers):
+        u, s, vt = svd(few, full_matrices=False)
+        expect_product(u * s, vt, few)
+    for lstsq in (partial(np.linalg.lstsq, rcond=None), scipy.linalg.lstsq):
+        expect_product(few.T, lstsq(few.T, square[:4])[0], square[:4])
 
     _, info = scipy.linalg.get_lapack_funcs("potrf", (a,))(np.diag([1, -1, 1]).astype(dtype))
     assert info == 2

@@ -21,6 +21,9 @@ class Python(harness.Case):
         routines = ("gemm", "syrk", "potrf", "potrs", "trtrs", "getrf", "getrs", "getri", "gecon")
         self.assert_on_gpu(outcome, harness.in_every_precision(routines))
         self.assert_on_gpu(outcome, ["sgeqrf", "sorgqr", "cgeqrf", "cungqr"])
+        self.assert_on_gpu(outcome, harness.in_every_precision(("gesvd", "gesdd", "gelsd")))
+        for kind in ("ssy", "dsy", "che", "zhe"):
+            self.assert_on_gpu(outcome, [kind + rest for rest in ("ev", "evd", "evr", "gvd")])
         for routine in ("dgeqrf", "dorgqr", "zgeqrf", "zungqr"):
             self.assertEqual(outcome.counts(routine).gpu, 3, routine)  # numpy's two, and scipy's
         # numpy and scipy each multiply once, and factor three times between them. numpy factors in
@@ -86,7 +89,8 @@ class Wheels(Python):
             general = *la.lu_factor(a), np.linalg.solve(a[:203], a.T), la.inv(a[:203])
             orthogonal = *la.qr(a), *np.linalg.qr(a), la.lapack.dgels(a, a[:, :3])[1]
             products = a @ a.T.copy(), a[:, :5].T @ a, gram
-            for result in (*products, factor, *solved, inverse, *general, *orthogonal):
+            spectral = *la.eigh(gram), *np.linalg.eigh(gram), *la.svd(a), la.lstsq(a, a[:, :3])[0]
+            for result in (*products, factor, *solved, inverse, *general, *orthogonal, *spectral):
                 print(hashlib.sha1(result.tobytes()).hexdigest())"""
         outcome = self.assert_unchanged(self.python, "-c", script, HYLA_OFFLOAD="never")
         self.assertEqual(outcome.counts("dgemm").calls, 2)
@@ -101,6 +105,19 @@ class Wheels(Python):
                 c.byref(c.c_int64()), 1)
             print(size.value)"""
         self.assertGreater(float(self.assert_unchanged(self.python, "-c", script).out), 2**31)
+
+    def test_what_is_not_finite_raises(self) -> None:
+        script = """if True:
+            import numpy as np, scipy.linalg as la
+            for bad in (np.nan, np.inf):
+                a = np.full((5, 5), bad)
+                for call in (np.linalg.eigh, np.linalg.svd, lambda a: np.linalg.lstsq(a, a[0])):
+                    np.testing.assert_raises(np.linalg.LinAlgError, call, a)
+                np.testing.assert_raises(la.LinAlgError, la.eigh, a, check_finite=False)
+                np.testing.assert_raises(ValueError, la.svd, a, check_finite=False)"""
+        for offload in ("always", "never"):
+            outcome = run(HYLA_RUN, self.python, "-c", script, HYLA_OFFLOAD=offload, HYLA_LOG="off")
+            self.assertEqual(outcome, (0, "", ""))
 
     def test_a_failed_solve_leaves_b_alone(self) -> None:
         """Unlogged, the second call takes the short path to the host."""

@@ -131,7 +131,8 @@ class Soak {
  public:
   explicit Soak(const Options& options) : options_(options) {}
 
-  /// Goes through every math mode under every cap.
+  /// Goes through every math mode under every cap. However slow the calls, each routine gets one
+  /// without a cap.
   void run_round() {
     const Companion companion;
     const std::size_t matrix_bytes = options_.largest * options_.largest * sizeof(double);
@@ -143,6 +144,7 @@ class Soak {
         runtime::set_memory_cap(cap);
         bridge::client().math = math;
         deadline_ += Seconds(options_.seconds) / (rounds * caps.size() * modes.size());
+        least_calls_ = cap ? 0 : calls_ + ceil_div(calls::kinds_taken_over.size(), modes.size());
         std::vector<std::jthread> threads(options_.threads);
         for (std::jthread& thread : threads) {
           thread = std::jthread([this] { call_until_deadline(); });
@@ -182,11 +184,12 @@ class Soak {
         std::printf("%s\n", faults.c_str());
         ++wrong_;
       }
-    } while (Clock::now() < deadline_);
+    } while (Clock::now() < deadline_ || calls_ < least_calls_);
   }
 
   Options options_;
   std::chrono::time_point<Clock, Seconds> deadline_ = Clock::now();
+  std::uint64_t least_calls_ = 0;
   std::atomic<std::uint64_t> calls_{0};
   std::atomic<int> wrong_{0};
 };

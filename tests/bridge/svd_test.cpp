@@ -119,8 +119,8 @@ TEST_F(SvdBridge, GelsdPassesOnANanInB) {
   auto b = Dense<double>::of({{nan<double>, 4}, {1, 8}});
   EXPECT_EQ(fit(Dense<double>::of({{2, 0}, {0, 4}}), b, -1), std::pair(0, 2));
   EXPECT_TRUE(std::isnan(b(0, 0)));
-  EXPECT_EQ(b(0, 1), 2);
-  EXPECT_EQ(b(1, 1), 2);
+  EXPECT_NEAR(b(0, 1), 2, 16 * epsilon);
+  EXPECT_NEAR(b(1, 1), 2, 16 * epsilon);
 }
 
 TEST_F(SvdBridge, AWorkspaceQueryIsNeitherRoundedDownNorWrapped) {

@@ -12,7 +12,9 @@ namespace hyla::test {
 
 class SpectralTrial : public Trial {
  public:
-  using Trial::Trial;
+  /// The CPU may have to take over, and one core needs minutes for orders in the thousands.
+  SpectralTrial(const calls::Kind& kind, std::uint64_t seed, Index smallest, Index largest)
+      : Trial(kind, seed, std::min<Index>(smallest, 130), std::min<Index>(largest, 500)) {}
 
  protected:
   using Values = std::vector<double>;
