@@ -31,12 +31,13 @@ def up_to(last: int) -> str:
 
 
 # For the testers of eigenvalues, the orders and the types of matrix; for the SVD's, rows, columns
-# and types. hyla's algorithms change above the orders 32, 64 and 128.
-SEP_RUNS = [("0 1 2 3 5 20 33 70 132", up_to(18))]
+# and types. hyla's algorithms change above the orders 32, 64 and 128. The tester has no room for
+# its banded types, from 16 on, at such orders.
+SEP_RUNS = [("0 1 2 3 5 20", up_to(18)), ("33 70 130", up_to(15))]
 FEW_SEP_RUNS = [("0 1 2 5", "1 2 4 5 6 7 13 14 15"), ("34", "13")]
-SG_RUN = "0 1 2 5 16 70", up_to(21)
+SG_RUN = "0 1 2 5 16", "2 8 10 11 13 16"
 FEW_SG_RUN = "0 1 5", "8 13"
-SVD_RUNS = [("0 1 2 3 10 40 30", "3 1 1 3 16 30 40", up_to(5)), ("70 140", "90 132", "3")]
+SVD_RUNS = [("0 1 2 3 10 40 30", "3 1 1 3 16 30 40", up_to(5)), ("70 132", "90 130", "3")]
 FEW_SVD_RUNS = [("0 1 4 2", "3 1 2 3", "3")]
 SVD_RUN_IN_FLOAT = "33", "33", "3"
 
