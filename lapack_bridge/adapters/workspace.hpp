@@ -88,13 +88,14 @@ class Workspace : public WorkSize {
 
   void report() const { store(rounded_up(best_)); }
 
-  /// Libraries let the size wrap, and round it to the nearest float.
+  /// Libraries let the size wrap, and round it to the nearest float. One that is just the least,
+  /// rounded up, is right already.
   void mend_answer() const {
     constexpr R exact_below = Index{1} << std::numeric_limits<R>::digits;
     const R answer = *reinterpret_cast<const R*>(work_);
     if (static_cast<double>(answer) < static_cast<double>(least_)) {
       store(rounded_up(least_));
-    } else if (answer >= exact_below) {
+    } else if (answer >= exact_below && answer != rounded_up(least_)) {
       store(next(answer));
     }
   }
