@@ -22,12 +22,15 @@ namespace {
 TEST(Context, SettingsBelongToTheContextAndMoveWithIt) {
   Context first;
   first.set_math(Math::fast);
+  first.set_double_math(DoubleMath::emulated);
   first.set_offload(Offload::never);
   const Context second = std::move(first);
   EXPECT_EQ(second.math(), Math::fast);
+  EXPECT_EQ(second.double_math(), DoubleMath::emulated);
   EXPECT_EQ(second.offload(), Offload::never);
   first = Context();
   EXPECT_EQ(first.math(), runtime::settings().math);
+  EXPECT_EQ(first.double_math(), runtime::settings().double_math);
 }
 
 TEST(Context, DescribesItsGpuOrWhyItHasNone) {

@@ -300,7 +300,12 @@ TEST_F(HostMisuse, AMovedFromContext) {
 TEST_F(HostMisuse, BadSettingsOfAContext) {
   EXPECT_TRUE(refuses([&] { ctx.set_math(Math{3}); }, {"set_math", "hyla::Math"}));
   EXPECT_TRUE(refuses([&] { ctx.set_offload(Offload{3}); }, {"set_offload", "hyla::Offload"}));
+  for (const int value : {-1, 2}) {
+    EXPECT_TRUE(refuses([&] { ctx.set_double_math(DoubleMath{value}); },
+                        {"set_double_math", "hyla::DoubleMath"}));
+  }
   EXPECT_EQ(ctx.math(), Math::accurate);
+  EXPECT_EQ(ctx.double_math(), Context().double_math());
 }
 
 TEST_F(HostMisuse, PivotsThatNameNoRow) {

@@ -9,28 +9,6 @@
 namespace hyla::test {
 namespace {
 
-template <typename T>
-Problem<T> random_problem(Random& random, Index m, Index n, Index k) {
-  Problem<T> p{.a = random.matrix<T>(m, k),
-               .b = random.matrix<T>(k, n),
-               .alpha = random.scalar<T>({1, -0.75}),
-               .beta = random.scalar<T>({0, 1, -1.5}),
-               .a_layout = random.input_layout(),
-               .b_layout = random.input_layout(),
-               .c_layout = random.layout()};
-  if (p.beta != T{}) {
-    p.c = random.matrix<T>(m, n);
-  }
-  return p;
-}
-
-template <typename T>
-std::string summary(const Problem<T>& p) {
-  return describe("shape", p.c.rows(), p.c.cols(), p.a.cols(), "alpha", p.alpha, "beta", p.beta,
-                  "fill", static_cast<int>(p.fill), "slices", p.slices, "layouts", p.a_layout,
-                  p.b_layout, p.c_layout);
-}
-
 using GemmCore = GemmVariantTest;
 INSTANTIATE_TEST_SUITE_P(, GemmCore, testing::ValuesIn(table_rows()),
                          testing::PrintToStringParamName());

@@ -65,26 +65,58 @@ struct Problem {
 };
 
 template <typename T>
-Dense<T> solve(const Variant<T>& variant, const Problem<T>& p) {
-  Context& ctx = context();
+Problem<T> random_problem(Random& random, Index m, Index n, Index k) {
+  Problem<T> p{.a = random.matrix<T>(m, k),
+               .b = random.matrix<T>(k, n),
+               .alpha = random.scalar<T>({1, -0.75}),
+               .beta = random.scalar<T>({0, 1, -1.5}),
+               .a_layout = random.input_layout(),
+               .b_layout = random.input_layout(),
+               .c_layout = random.layout()};
+  if (p.beta != T{}) {
+    p.c = random.matrix<T>(m, n);
+  }
+  return p;
+}
+
+template <typename T>
+std::string summary(const Problem<T>& p) {
+  return describe("shape", p.c.rows(), p.c.cols(), p.a.cols(), "alpha", p.alpha, "beta", p.beta,
+                  "fill", static_cast<int>(p.fill), "slices", p.slices, "layouts", p.a_layout,
+                  p.b_layout, p.c_layout);
+}
+
+/// Places the operands, and returns what `multiply(queue, product)` makes of C.
+template <typename T, typename Multiply>
+Dense<T> solve_by(Context& ctx, const Problem<T>& p, const Multiply& multiply) {
   Guarded<T> a(ctx, Placement::device, p.a, p.a_layout);
   Guarded<T> b(ctx, Placement::device, p.b, p.b_layout);
   Guarded<T> c(ctx, Placement::device, p.c, p.c_layout);
   runtime::Gpu& gpu = client_of(ctx).gpu();
   const runtime::DeviceScope scope(gpu.device);
-  const auto stated = kernels::product(api::native(p.alpha), a.input(), b.input(),
-                                       api::native(p.beta), c.matrix(), p.fill);
-  EXPECT_TRUE(kernels::gemm(gpu.queue, variant, stated, p.slices, p.whole));
+  multiply(gpu.queue, kernels::product(api::native(p.alpha), a.input(), b.input(),
+                                       api::native(p.beta), c.matrix(), p.fill));
   return c.read();
 }
 
 template <typename T>
-testing::AssertionResult keeps_promise(const Variant<T>& variant, const Problem<T>& p) {
-  const Dense<T> got = solve(variant, p);
+Dense<T> solve(const Variant<T>& variant, const Problem<T>& p) {
+  return solve_by(context(), p, [&](runtime::Queue& queue, const auto& stated) {
+    EXPECT_TRUE(kernels::gemm(queue, variant, stated, p.slices, p.whole));
+  });
+}
+
+template <typename T>
+testing::AssertionResult answers(const Dense<T>& got, const Problem<T>& p, Math math = Math::ieee) {
   if (p.fill != Fill::full) {
     EXPECT_TRUE(same_outside(p.fill == Fill::lower ? Uplo::lower : Uplo::upper, got, p.c));
   }
-  return close(got, product(p.alpha, p.a, p.b, p.beta, p.c, promise_of(variant)), p.fill);
+  return close(got, product(p.alpha, p.a, p.b, p.beta, p.c, math), p.fill);
+}
+
+template <typename T>
+testing::AssertionResult keeps_promise(const Variant<T>& variant, const Problem<T>& p) {
+  return answers(solve(variant, p), p, promise_of(variant));
 }
 
 class GemmVariantTest : public testing::TestWithParam<Row> {

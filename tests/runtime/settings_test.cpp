@@ -27,6 +27,7 @@ TEST(Settings, UnsetOrBlankMeansTheDefault) {
   const auto [settings, complaints] = parse({{"HYLA_MATH", ""}, {"HYLA_DEVICE", " "}});
   EXPECT_EQ(settings.offload, Offload::automatic);
   EXPECT_EQ(settings.math, Math::accurate);
+  EXPECT_EQ(settings.double_math, DoubleMath::ieee);
   EXPECT_EQ(settings.log, runtime::Log::off);
   EXPECT_FALSE(settings.device || settings.gpu_memory);
   EXPECT_TRUE(complaints.empty());
@@ -44,6 +45,18 @@ TEST(Settings, CaseAndBlanksDoNotMatterExceptInPaths) {
   EXPECT_EQ(settings.device, 2);
   EXPECT_EQ(settings.host_blas, "/Opt/libBlas.so");
   EXPECT_TRUE(complaints.empty());
+}
+
+TEST(Settings, OnlyItsOwnVariableEmulatesDouble) {
+  const runtime::Settings emulated = parse({{"HYLA_DOUBLE_MATH", " Emulated"}}).settings;
+  EXPECT_EQ(emulated.double_math, DoubleMath::emulated);
+  EXPECT_EQ(emulated.math, Math::accurate);
+  for (const char* math : {"fast", "emulated"}) {
+    EXPECT_EQ(parse({{"HYLA_MATH", math}}).settings.double_math, DoubleMath::ieee);
+  }
+  for (const char* math : {"ieee", "fast", "1"}) {
+    EXPECT_EQ(parse({{"HYLA_DOUBLE_MATH", math}}).settings.double_math, DoubleMath::ieee);
+  }
 }
 
 TEST(Settings, SizesTakeBinaryUnits) {
@@ -65,6 +78,7 @@ TEST(Settings, ABadValueGetsOneComplaintThatListsGoodOnes) {
   };
   check("HYLA_OFFLOAD", "yes", "auto, always or never");
   check("HYLA_MATH", "tf32", "ieee, accurate or fast");
+  check("HYLA_DOUBLE_MATH", "fast", "ieee or emulated");
   check("HYLA_LOG", "1", "summary or calls");
   for (const char* index : {"-1", "0,1", "gpu", "99999999999"}) {
     check("HYLA_DEVICE", index, "GPU index");
