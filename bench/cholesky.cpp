@@ -242,6 +242,13 @@ const Register complex_rows({.name = "potrf",
                              .in_cfloat = potrf<CFloat>,
                              .in_cdouble = potrf<CDouble>});
 
+const Register emulated_rows({.name = "emulated_potrf",
+                              .about = "A = L L' in DoubleMath::emulated",
+                              .dimensions = "n",
+                              .cases = squares(1, {8192, 16384, 32768}, "lower"),
+                              .variants = {emulated()},
+                              .in_double = potrf<double>});
+
 const Register data_rows({.name = "data_potrf",
                           .about = "A = L L', on kernel matrices",
                           .dimensions = "n",

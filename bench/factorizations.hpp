@@ -91,6 +91,7 @@ class Metered {
  public:
   explicit Metered(Bench& bench) : others_(runtime::memory_in_use()) {
     context.set_math(bench.context().math());
+    context.set_double_math(bench.context().double_math());
     context.set_stream(bench.context().stream());
     runtime::take_memory_peak();
   }

@@ -25,11 +25,7 @@ void herk(Bench& bench) {
   p.trial.hyla = [&](const Variant&) {
     hyla::herk(bench.context(), p.uplo, 1, p.a.view, 0, p.c.view());
   };
-  p.trial.peers = {cublas().peer([&] {
-    cublas().call<T>(ComplexNumber<T> ? "herk_v2" : "syrk_v2", p.uplo, op_of(p.a.view), p.n, p.k,
-                     &one<Real<T>>, p.a.view.data(), p.a.view.ld(), &zero<Real<T>>, p.c.data(),
-                     p.n);
-  })};
+  p.trial.peers = {cublas_herk(p)};
   bench.compare(p.trial);
 }
 

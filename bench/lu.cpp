@@ -162,6 +162,13 @@ const Register complex_rows([] {
   return rows;
 }());
 
+const Register emulated_rows({.name = "emulated_getrf",
+                              .about = "P A = L U in DoubleMath::emulated",
+                              .dimensions = "mn",
+                              .cases = squares(2, {8192, 16384, 32768}, ""),
+                              .variants = {emulated()},
+                              .in_double = getrf_row<double>});
+
 const Register getrs_rows({.name = "getrs",
                            .about = "solve for k right-hand sides, given the LU factors",
                            .dimensions = "nk",

@@ -12,7 +12,7 @@
 
 namespace hyla::bench {
 
-/// The form of every row.
+/// The form of every row but the emulated ones.
 constexpr const char* pivoted = "pivoted";
 
 /// Elimination makes noise grow as √n, so the error grows as n, where that of a product grows as

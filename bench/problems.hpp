@@ -55,6 +55,8 @@ inline Pattern data_in(const std::string& form, const Pattern& usual) {
   return form.ends_with("/gaussian")    ? Pattern::gaussian()
          : form.ends_with("/laplacian") ? Pattern::laplacian()
          : form.ends_with("/huge")      ? Pattern::uniform(1e15)
+         : form.ends_with("/normal")    ? Pattern::normal()
+         : form.ends_with("/wide")      ? Pattern::normal(4)
          : form.ends_with("/specked")   ? Pattern::specked()
                                         : usual;
 }
@@ -204,6 +206,15 @@ struct Syrk {
   Operand<T, M> c;
   Trial trial;
 };
+
+template <typename T>
+Peer cublas_herk(Syrk<T, Memory::device>& p) {
+  return cublas().peer([&p] {
+    cublas().call<T>(ComplexNumber<T> ? "herk_v2" : "syrk_v2", p.uplo, op_of(p.a.view), p.n, p.k,
+                     &one<Real<T>>, p.a.view.data(), p.a.view.ld(), &zero<Real<T>>, p.c.data(),
+                     p.n);
+  });
+}
 
 enum class Action { solve, multiply };
 

@@ -38,18 +38,23 @@ using Shape = std::vector<Index>;
 using CFloat = std::complex<float>;
 using CDouble = std::complex<double>;
 
-/// One way for hyla to do a problem, and so one row. In double precision, where there are no math
-/// modes, the variants that name `ieee` or `fast` are left out.
+/// One way for hyla to do a problem, and so one row. In double precision, which `math` does not
+/// govern, the variants that name `ieee` or `fast` are left out.
 struct Variant {
   std::string label = {};
   std::optional<Math> math = {};  // set on the context and on Bench::queue before each call
   int id = 0;                     // for the family's own use
+  std::optional<DoubleMath> double_math = {};  // set like `math`
 
   friend bool operator==(const Variant&, const Variant&) = default;
 };
 
 /// The same variant in every math mode.
 std::vector<Variant> each_math(const std::string& label = {}, int id = 0);
+
+inline Variant emulated() {
+  return {.double_math = DoubleMath::emulated};
+}
 
 /// A problem, whose rows share their operands and their peers' times.
 struct Case {

@@ -271,10 +271,13 @@ std::vector<Row> Runner::measure(Bench& bench, const Job& job, const Trial& tria
   std::vector<Row> rows(bench.variants().size());
   std::vector<Contender> variants;
   for (const Variant& variant : bench.variants()) {
-    const auto select = [this, math = variant.math.value_or(default_math_)] {
+    const auto select = [this, math = variant.math.value_or(default_math_),
+                         double_math = variant.double_math.value_or(default_double_math_)] {
       context_.set_math(math);
+      context_.set_double_math(double_math);
       if (queue_) {
         queue_->math = math;
+        queue_->double_math = double_math;
       }
     };
     const auto read_extras = [&, row = &rows[variants.size()]] {

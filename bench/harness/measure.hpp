@@ -58,6 +58,7 @@ class Runner {
   std::optional<runtime::Queue> queue_;
   Context context_;
   Math default_math_ = context_.math();
+  DoubleMath default_double_math_ = context_.double_math();
   std::map<Ceiling, double> bandwidths_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 
 #include "core/matrix.hpp"
 
@@ -12,6 +13,7 @@ struct Pattern {
   enum class Kind {
     constant,
     uniform,
+    normal,
     specked,
     hermitian,
     positive_definite,
@@ -23,13 +25,16 @@ struct Pattern {
 
   Kind kind;
   std::uint64_t seed = 0;
-  double value = 0;  // of every entry, of the largest, or of the diagonal
+  double value = 0;  // of every entry, of the largest, or of the diagonal; or the spread
   const double* first_column = nullptr;
 
   static Pattern constant(double value) { return {Kind::constant, 0, value}; }
 
   /// U(-largest, largest), with a seed of its own.
   static Pattern uniform(double largest = 1) { return {Kind::uniform, next_seed(), largest}; }
+
+  /// x exp(spread y), for standard normal x and y.
+  static Pattern normal(double spread = 0) { return {Kind::normal, next_seed(), spread}; }
 
   /// U(-1, 1), but for one entry in 100,000, which is 10⁻³⁵.
   static Pattern specked() { return {Kind::specked, next_seed()}; }
@@ -68,6 +73,8 @@ struct Pattern {
     switch (kind) {
       case Kind::uniform:
         return value * random(row, col, member);
+      case Kind::normal:
+        return spread_normal(random(row, col, member), random(row, col, ~member));
       case Kind::specked:
         return random(row, col, ~member) > 1 - 2e-5 ? 1e-35 : random(row, col, member);
       case Kind::gaussian:
@@ -108,6 +115,13 @@ struct Pattern {
     const std::uint64_t bits = mix(seed + row * 0x9e3779b97f4a7c15U + col * 0xd1b54a32d192ed03U +
                                    member * 0x8cb92ba72f3d8dd7U);
     return static_cast<double>(static_cast<std::int64_t>(bits)) * 0x1p-63;
+  }
+
+  /// Box and Muller's two normal numbers from two of U(-1, 1).
+  [[nodiscard]] HYLA_ANYWHERE double spread_normal(double size, double turn) const {
+    const double radius = std::sqrt(-2 * std::log(std::fabs(size)));
+    const double angle = std::numbers::pi * turn;
+    return radius * std::cos(angle) * std::exp(value * radius * std::sin(angle));
   }
 
   [[nodiscard]] HYLA_ANYWHERE double squared_distance(Index one, Index other, Index member) const {

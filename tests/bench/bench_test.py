@@ -73,6 +73,15 @@ class Verification(unittest.TestCase):
         result = bench(f"--routines {routines} --sizes 5x13,13x5,13x5x2,5x13x2,1")
         self.assertIn("Rows verified: 15, wrong: 0, failed: 0, skipped: 0", result.stdout)
 
+    def test_emulated_rows_say_which_path_ran(self):
+        options = "--routines emulated_gemm --filter NN(/normal|/wide)?$ --precision d --json -"
+        result = bench(f"{options} --sizes 8,200x200x128", HYLA_SIM_ARCH="86")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        paths = {name: (row["emulated"], row["refused"]) for name, row in rows_of(result).items()}
+        self.assertEqual(paths["emulated_gemm/double/8x8x8/NN"], (0, 0))
+        self.assertEqual(paths["emulated_gemm/double/200x200x128/NN/normal"], (1, 0))
+        self.assertEqual(paths["emulated_gemm/double/200x200x128/NN/wide"], (0, 1))
+
     def test_batched_lu_is_right(self):
         # Only the least members are quick to simulate, in a batch that outgrows the cache.
         result = bench("--filter ^batched.*pivoted --sizes 3 --precision double")

@@ -25,17 +25,20 @@ def invented_row():
     row = {"real_time": 2, "gflops": 50_000, "error": 1e-7}
     row |= {
         "members": 4000,
+        "emulated": 1,
+        "refused": 0,
         "percent_of_peak": 70,
         "percent_of_ceiling": 90,
         "workspace_percent": 10,
     }
-    for peer in ("cuBLAS", "cuSOLVER", "CUB", "NVBLAS", "OpenBLAS", "uncapped", "gesv"):
+    for peer in ("cuBLAS", "cuSOLVER", "CUB", "NVBLAS", "OpenBLAS", "uncapped", "gesv", "ieee"):
         row |= {f"{peer}.ratio": 1.5, f"{peer}.error": 5e-7}
     return row
 
 
 def layout(page):
     """A page less its figures, and less the rows that describe the machine."""
+    page = re.sub(r"\| (INT8|FP64|refused) \|", "| path |", page)
     page = re.sub(r"\| (GPU|CPU|Peers) \|.*", "", page)
     return re.sub(r"(?<!\n)\|.*", lambda cells: re.sub(r"\d[\d.e-]*", "#", cells[0]), page)
 
@@ -141,6 +144,22 @@ class Tables(unittest.TestCase):
             "| 4096², half rank | 2.00 | 1.50 | 1.0e-7, 5.0e-7 |",
             "| 3 | 500 (1.50×) | 500 (1.50×) |",
             "| 4096 | – | 1.50 | 1.50 | 1.50 | 1.50 | – | 1.50 |",
+        ]:
+            self.assertIn(line, self.pages())
+
+    def test_emulated_rows_alone_change_only_their_tables(self):
+        self.keep_rows("emulated")
+        self.rows["emulated_gemm/double/256x256x256/NN"] |= {"emulated": 0}
+        self.rows["emulated_gemm/double/4096x4096x4096/NN/wide"] |= {"emulated": 0, "refused": 1}
+        emulated_tables = re.compile(r"tables: emulated.*\n(\|.*\n)*")
+        before = self.pages()
+        self.assertEqual(self.rewrite().stderr, "")
+        self.assertEqual(emulated_tables.sub("", self.pages()), emulated_tables.sub("", before))
+        for line in [
+            "| gemm 8192³ NN, normal | INT8 | 50.0 (1.50×) | 1.50 | 1.0e-7, 5.0e-7 |",
+            "| gemm 256³ NN | FP64 |",
+            "| gemm 4096³ NN, wide | refused |",
+            "| dgetrf, n = 32768 | 2.00 | 50.0 (1.50×) | 1.0e-7, 5.0e-7 |",
         ]:
             self.assertIn(line, self.pages())
 
