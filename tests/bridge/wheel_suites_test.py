@@ -31,7 +31,7 @@ ONLY_ON_A_GPU += [
     "TestNorm and (test_axis or test_keepdims)",
     "TestLstsq and test_random",
     "TestBatch and (test_are or test_expm_cond or test_subspace_angles or test_polar_qr_rq)",
-    "TestInterpolativeDecomposition and (estimate or test_svd_fixed)",
+    "TestInterpolativeDecomposition",
     "TestFractionalMatrixPower and (round_trip or larger_abs)",
     "TestNullSpace and not options",
     "test_crash_1580",
