@@ -78,7 +78,7 @@ const char* name_of(Setting setting, const std::array<const char*, 3>& names) {
 }
 
 void line(const char* label, const std::string& text) {
-  std::printf("%-17s%s\n", label, text.c_str());
+  std::printf("%-18s%s\n", label, text.c_str());
 }
 
 /// The replacement always uses the configured library, and the launcher only where it is named.
@@ -122,6 +122,7 @@ void check() {
   check_cpu(settings, has_replacement);
   line("HYLA_OFFLOAD", name_of(settings.offload, {"auto", "always", "never"}));
   line("HYLA_MATH", name_of(settings.math, {"ieee", "accurate", "fast"}));
+  line("HYLA_DOUBLE_MATH", name_of(settings.double_math, {"ieee", "emulated"}));
   line("HYLA_DEVICE", settings.device ? std::to_string(*settings.device)
                                       : "by local rank, " + std::to_string(settings.local_rank));
   line("HYLA_GPU_MEMORY",

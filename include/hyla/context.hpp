@@ -38,6 +38,10 @@ class HYLA_API Context {
   void set_math(Math math);
   [[nodiscard]] Math math() const;
 
+  /// Overrides HYLA_DOUBLE_MATH.
+  void set_double_math(DoubleMath math);
+  [[nodiscard]] DoubleMath double_math() const;
+
   /// Overrides HYLA_OFFLOAD.
   void set_offload(Offload offload);
   [[nodiscard]] Offload offload() const;

@@ -20,11 +20,17 @@ enum class Op { none, transpose, adjoint };
 /// The largest sum of magnitudes in a column, or in a row.
 enum class Norm { one, infinity };
 
-/// How the GPU multiplies single-precision matrices. Double precision is always IEEE.
+/// How the GPU multiplies single-precision matrices.
 enum class Math {
   ieee,      ///< FP32 fused multiply-adds.
   accurate,  ///< Exact BF16 splitting on the tensor cores, within the error bound of `ieee`.
   fast,      ///< FP16 splitting: FP32-level error relative to row and column norms.
+};
+
+/// How the GPU multiplies double-precision matrices.
+enum class DoubleMath {
+  ieee,      ///< FP64 fused multiply-adds.
+  emulated,  ///< Large products on the INT8 tensor cores, within the error bound of `ieee`.
 };
 
 /// Where a call on host views runs.

@@ -130,6 +130,10 @@ void Call::check_enum(Math value) const {
   check_range(*this, "Math", value, Math::fast);
 }
 
+void Call::check_enum(DoubleMath value) const {
+  check_range(*this, "DoubleMath", value, DoubleMath::emulated);
+}
+
 void Call::check_enum(Offload value) const {
   check_range(*this, "Offload", value, Offload::never);
 }

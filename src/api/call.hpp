@@ -238,6 +238,7 @@ class Call {
   void check_enum(Norm value) const;
   void check_enum(Panel value) const;
   void check_enum(Math value) const;
+  void check_enum(DoubleMath value) const;
   void check_enum(Offload value) const;
   void check_enum(GemmKernel value) const;
 

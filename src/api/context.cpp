@@ -53,6 +53,16 @@ Math Context::math() const {
   return Call(*this, "Context::math").client().math;
 }
 
+void Context::set_double_math(DoubleMath math) {
+  const Call call(*this, "Context::set_double_math");
+  call.enums(math);
+  call.client().double_math = math;
+}
+
+DoubleMath Context::double_math() const {
+  return Call(*this, "Context::double_math").client().double_math;
+}
+
 void Context::set_offload(Offload offload) {
   const Call call(*this, "Context::set_offload");
   call.enums(offload);

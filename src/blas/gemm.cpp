@@ -3,6 +3,7 @@
 #include "blas/gemm_plan.hpp"
 #include "blas/level3.hpp"
 #include "kernels/elementwise/elementwise.hpp"
+#include "kernels/gemm/emulated/emulated.hpp"
 
 namespace hyla::blas {
 namespace {
@@ -43,7 +44,7 @@ bool run_with_workspace(Queue& queue, Product<T> p) {
   const GemmPlan<T> plan = plan_gemm(queue.device, queue.math, p, Workspace::allowed);
   const std::size_t left_bytes = packed_bytes(*plan.variant, p.left, p.right.rows);
   const std::size_t right_bytes = packed_bytes(*plan.variant, p.right, p.left.rows);
-  if (left_bytes + right_bytes == 0) {
+  if (left_bytes + right_bytes == 0 || p.guard.unusual != nullptr) {  // it may have nothing to do
     return kernels::gemm(queue, *plan.variant, p, plan.slices, plan.whole);
   }
   const runtime::Scratch scratch(queue, left_bytes + right_bytes, runtime::Scratch::IfAvailable{});
@@ -54,6 +55,25 @@ bool run_with_workspace(Queue& queue, Product<T> p) {
   return kernels::gemm(queue, *plan.variant, p, plan.slices, plan.whole);
 }
 
+template <typename T>
+void run_natively(Queue& queue, const Product<T>& p) {
+  if (!run_with_workspace(queue, p)) {
+    plan_gemm(queue.device, queue.math, p, Workspace::none).variant->launch(queue, p, {});
+  }
+}
+
+/// Returns false, having written nothing, if that would not pay or has no workspace.
+template <typename T>
+bool run_emulated(Queue& queue, const Product<T>& p) {
+  if constexpr (std::is_same_v<Real<T>, double>) {
+    namespace emulated = kernels::emulated;
+    return pays_to_emulate(queue, p) &&
+           emulated::multiply<T>(queue, p, {emulated::usual_room(queue.device)},
+                                 [&](const Product<T>& refused) { run_natively(queue, refused); });
+  }
+  return false;
+}
+
 }  // namespace
 
 template <typename T>
@@ -62,15 +82,14 @@ void gemm(Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c, Fill fil
     kernels::scale(queue, beta, c, fill);
     return;
   }
-  if (constexpr Index deepest = Product<T>::deepest; a.cols > deepest) {
-    gemm(queue, alpha, a.col_range(0, deepest), b.row_range(0, deepest), beta, c, fill);
-    gemm(queue, alpha, a.from(0, deepest), b.from(deepest, 0), T{1}, c, fill);
-    return;
-  }
   const Product<T> product = kernels::product(alpha, a, b, beta, c, fill);
-  if (!run_with_workspace(queue, product)) {
-    plan_gemm(queue.device, queue.math, product, Workspace::none)
-        .variant->launch(queue, product, {});
+  if (a.cols > Product<T>::deepest ||
+      (a.cols > kernels::emulated::deepest && pays_to_emulate(queue, product))) {
+    const Index half = kernels::slice_depth(a.cols, 2);
+    gemm(queue, alpha, a.col_range(0, half), b.row_range(0, half), beta, c, fill);
+    gemm(queue, alpha, a.from(0, half), b.from(half, 0), T{1}, c, fill);
+  } else if (!run_emulated(queue, product)) {
+    run_natively(queue, product);
   }
 }
 

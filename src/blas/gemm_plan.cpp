@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/gemm/emulated/emulated.hpp"
 #include "kernels/gemm/tile_map.hpp"
 
 namespace hyla::blas {
@@ -181,7 +182,21 @@ GemmPlan<T> plan_gemm(const runtime::Device& device, Math math, const Product<T>
   return best;
 }
 
-#define HYLA_INSTANTIATE(T) \
+template <typename T>
+bool pays_to_emulate(const runtime::Queue& queue, const Product<T>& p) {
+  if constexpr (std::is_same_v<Real<T>, double>) {
+    // The gain must be worth the guard's pass, which is wasted on data that it refuses.
+    constexpr double worthwhile = 0.92;
+    return queue.double_math == DoubleMath::emulated && queue.device.arch >= 80 && p.c.count == 1 &&
+           p.depth() >= kernels::emulated::shallowest &&
+           kernels::emulated::seconds(queue.device, p) <
+               worthwhile * plan_gemm(queue.device, queue.math, p, Workspace::allowed).seconds;
+  }
+  return false;
+}
+
+#define HYLA_INSTANTIATE(T)                                                \
+  template bool pays_to_emulate(const runtime::Queue&, const Product<T>&); \
   template GemmPlan<T> plan_gemm(const runtime::Device&, Math, const Product<T>&, Workspace);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 

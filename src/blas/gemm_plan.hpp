@@ -21,4 +21,8 @@ template <typename T>
 GemmPlan<T> plan_gemm(const runtime::Device& device, Math math, const kernels::Product<T>& product,
                       Workspace workspace);
 
+/// Whether the queue's mode allows a product to be emulated, and that should be quicker.
+template <typename T>
+bool pays_to_emulate(const runtime::Queue& queue, const kernels::Product<T>& product);
+
 }  // namespace hyla::blas

@@ -74,6 +74,20 @@ __device__ __forceinline__ void mma_f16(float (&d)[4], const std::uint32_t (&a)[
 
 #undef HYLA_MMA_16
 
+/// D += A B on unsigned bytes, 16×8×32, with four a register, the lowest k in the lowest:
+/// a[i] starts at A(g + 8 (i % 2), 4t + 16 (i / 2)), and b[i] at B(4t + 16 i, g).
+__device__ __forceinline__ void mma_u8(std::uint32_t (&d)[4], const std::uint32_t (&a)[4],
+                                       const std::uint32_t (&b)[2]) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 "
+      "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+#else
+  __trap();
+#endif
+}
+
 /// ldmatrix: lane 8i + r names the 16-byte row r of matrix i, and out[i] receives word t of that
 /// matrix's row g.
 __device__ __forceinline__ void load_matrices(std::uint32_t (&out)[4], const void* shared_row) {

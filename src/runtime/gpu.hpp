@@ -28,6 +28,11 @@ class Gpu {
   /// For a factorization's critical path. It is idle, or followed by `queue`, between calls.
   Queue urgent;
 
+  void set_math(Math math, DoubleMath double_math) {
+    queue.math = urgent.math = math;
+    queue.double_math = urgent.double_math = double_math;
+  }
+
   /// Pinned memory through which a blocking call exchanges small things with its kernels.
   template <typename T>
   [[nodiscard]] T* mailbox() const {

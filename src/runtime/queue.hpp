@@ -13,6 +13,11 @@
 
 namespace hyla::runtime {
 
+struct Tally {
+  int emulated;
+  int refused;
+};
+
 class Queue {
  public:
   Queue(const Device& gpu, OwnedStream::Kind kind);
@@ -22,6 +27,9 @@ class Queue {
 
   const Device& device;
   Math math = Math::accurate;
+  DoubleMath double_math = DoubleMath::ieee;
+  /// If set, counts in device memory what the guard of emulated products decides.
+  Tally* tally = nullptr;
   /// Set while urgent work runs beside this queue: kernels then give their multiprocessors back
   /// after each tile, where they would otherwise keep them to the end.
   bool yielding = false;

@@ -96,6 +96,9 @@ Settings parse_settings(const std::function<const char*(const char*)>& lookup,
   read("HYLA_MATH", s.math,
        one_of<Math>({{"ieee", Math::ieee}, {"accurate", Math::accurate}, {"fast", Math::fast}}),
        "ieee, accurate or fast");
+  read("HYLA_DOUBLE_MATH", s.double_math,
+       one_of<DoubleMath>({{"ieee", DoubleMath::ieee}, {"emulated", DoubleMath::emulated}}),
+       "ieee or emulated");
   read("HYLA_LOG", s.log,
        one_of<Log>({{"off", Log::off}, {"summary", Log::summary}, {"calls", Log::calls}}),
        "off, summary or calls");

@@ -15,6 +15,7 @@ enum class Log { off, summary, calls };
 struct Settings {
   Offload offload = Offload::automatic;
   Math math = Math::accurate;
+  DoubleMath double_math = DoubleMath::ieee;
   Log log = Log::off;
   std::optional<int> device;
   int local_rank = 0;  // of MPI or Slurm

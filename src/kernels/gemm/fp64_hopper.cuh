@@ -249,6 +249,9 @@ __global__ void __launch_bounds__(threads, 1)
   }
   __syncthreads();
   ptx::wait_for_earlier_kernels();
+  if (jobs.product.guard.takes_all()) {
+    return;
+  }
   if (warpgroup_index() == 0) {
     ptx::shrink_registers<producer_registers>();
     produce<Config>(shared, jobs, scaling);

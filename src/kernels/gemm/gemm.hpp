@@ -23,7 +23,7 @@ struct Product {
   T beta;
   Matrix<T> c;
   Fill fill = Fill::full;
-  /// If set, an FMA kernel computes only the tiles that this refuses.
+  /// If set, an IEEE kernel computes only the tiles that this refuses.
   split::Guard guard = {};
 
   [[nodiscard]] HYLA_ANYWHERE Index depth() const { return left.cols; }

@@ -28,6 +28,9 @@ __global__ void add_slices(Product<T> p, TileMap map, Slices<T> slices, int tile
   const Index col = corner.col + entry / tile_rows;
   const bool wanted = entry < tile_size && row < p.c.rows && col < p.c.cols;
   ptx::wait_for_earlier_kernels();
+  if (p.guard.takes_all()) {
+    return;
+  }
 
   Piece sum{};
   const auto add = [&sum](const Piece piece) {

@@ -11,8 +11,7 @@ runtime::Gpu& Client::gpu() {
     const runtime::DeviceScope scope(device);
     gpu_ = std::make_unique<runtime::Gpu>(device);
   }
-  gpu_->queue.math = math;
-  gpu_->urgent.math = math;
+  gpu_->set_math(math, double_math);
   return *gpu_;
 }
 

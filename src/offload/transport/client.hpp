@@ -21,6 +21,7 @@ class Client {
  public:
   Offload offload = runtime::settings().offload;
   Math math = runtime::settings().math;
+  DoubleMath double_math = runtime::settings().double_math;
   /// The most that crosses the bus at a time.
   Index chunk_bytes = largest_chunk_bytes;
 

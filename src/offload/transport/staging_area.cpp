@@ -92,8 +92,7 @@ Lease::Lease(Client& client)
     client.staging_ = staging_;
     has_turn = true;
   }
-  staging_->gpu.queue.math = client.math;
-  staging_->gpu.urgent.math = client.math;
+  staging_->gpu.set_math(client.math, client.double_math);
 }
 
 Lease::~Lease() {

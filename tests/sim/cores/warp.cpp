@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "sim/half.hpp"
 
@@ -149,6 +150,26 @@ void multiply_16(const Lanes& lanes) {
       lanes, [&](float& sum, int row, int col) { sum = round_toward_zero(d[row][col]); });
 }
 
+void multiply_bytes(const Lanes& lanes) {
+  using Operands = Mma<std::uint32_t, std::uint32_t>;
+  constexpr int words = 8;
+  require_sm80();
+  std::uint32_t a[mma_rows][words];
+  std::uint32_t b[mma_cols][words];
+  for_each_fragment<Operands>(lanes, [&](const Operands& mine, int g, int t) {
+    for (int i = 0; i < 4; ++i) {
+      a[g + 8 * (i % 2)][t + 4 * (i / 2)] = mine.a[i];
+    }
+    b[g][t] = mine.b[0];
+    b[g][t + 4] = mine.b[1];
+  });
+  for_each_sum<Operands>(lanes, [&](std::uint32_t& sum, int row, int col) {
+    const auto* const left = reinterpret_cast<const unsigned char*>(a[row]);
+    sum = std::inner_product(left, left + sizeof a[row],
+                             reinterpret_cast<const unsigned char*>(b[col]), sum);
+  });
+}
+
 }  // namespace
 
 std::uint64_t shuffle_bits(unsigned mask, std::uint64_t bits, int source) {
@@ -201,6 +222,11 @@ void mma_bf16(float* d, const std::uint32_t* a, const std::uint32_t* b) {
 void mma_f16(float* d, const std::uint32_t* a, const std::uint32_t* b) {
   Mma<float, std::uint32_t> operands{d, a, b};
   warp_collective(whole_warp, &operands, multiply_16<from_f16>);
+}
+
+void mma_u8(std::uint32_t* d, const std::uint32_t* a, const std::uint32_t* b) {
+  Mma<std::uint32_t, std::uint32_t> operands{d, a, b};
+  warp_collective(whole_warp, &operands, multiply_bytes);
 }
 
 void load_matrices(std::uint32_t* out, const void* shared_row) {

@@ -33,6 +33,12 @@ struct Guard {
   int band_bits = 0;   // a band is 2^band_bits rows, and no tile lies in two
   int depth_bits = 0;  // k is at most 2^depth_bits
 
+  /// Takes or refuses a whole product, by a word that is either 0 or `out_of_reach`.
+  static Guard of_whole(int* verdict) { return {verdict, verdict, verdict, 62, 0}; }
+
+  /// Whether an IEEE kernel has nothing left to do.
+  [[nodiscard]] HYLA_ANYWHERE bool takes_all() const { return unusual != nullptr && *unusual == 0; }
+
   /// Whether operands of these reaches split exactly, and overflow neither in a tensor core's sum
   /// of 32 lifted products nor in a classical sum of k.
   [[nodiscard]] HYLA_ANYWHERE bool allows(int one, int other) const {

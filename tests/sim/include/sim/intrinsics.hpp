@@ -15,6 +15,7 @@
 #define __host__
 #define __device__
 #define __global__
+#define __grid_constant__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
@@ -94,6 +95,13 @@ inline unsigned __float_as_uint(float x) { return std::bit_cast<unsigned>(x); }
 inline float __uint_as_float(unsigned x) { return std::bit_cast<float>(x); }
 
 // Arithmetic
+
+inline unsigned __dp4a(unsigned x, unsigned y, unsigned sum) {
+  for (int bit = 0; bit < 32; bit += 8) {
+    sum += (x >> bit & 0xff) * (y >> bit & 0xff);
+  }
+  return sum;
+}
 
 template <typename X, typename Y, typename T = std::common_type_t<X, Y>>
 constexpr T min(X x, Y y) {

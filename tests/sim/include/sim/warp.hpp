@@ -28,6 +28,7 @@ T shuffle(unsigned mask, T value, int source) {
 void mma_f64(double* d, const double* a, const double* b);
 void mma_bf16(float* d, const std::uint32_t* a, const std::uint32_t* b);
 void mma_f16(float* d, const std::uint32_t* a, const std::uint32_t* b);
+void mma_u8(std::uint32_t* d, const std::uint32_t* a, const std::uint32_t* b);
 void load_matrices(std::uint32_t* out, const void* shared_row);
 
 /// Aborts unless the simulated GPU has the instructions of sm_80.
