@@ -58,7 +58,10 @@ def eigh(
     with begin("eigh", work, dtype, *operands, widen=widen) as s:
         w, *z = _eigh(s, lower, vectors, order, *(s.own(x, None, check_finite) for x in operands))
         if bounds:
-            indices = range(*np.searchsorted(s.fetch(w), bounds, side="right").tolist())
+            values = s.fetch(w)
+            with np.errstate(over="ignore"):  # LAPACK gets the bounds in its own precision
+                ends = np.array(bounds).astype(values.dtype)
+            indices = range(*np.searchsorted(values, ends, side="right").tolist())
         first, count = (0, n) if indices is None else (indices.start, len(indices))
         return (
             s.result(w.block(first, 0, count, 1), dtype.char.lower(), shape=(count,)),

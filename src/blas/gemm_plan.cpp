@@ -185,12 +185,12 @@ GemmPlan<T> plan_gemm(const runtime::Device& device, Math math, const Product<T>
 template <typename T>
 bool pays_to_emulate(const runtime::Queue& queue, const Product<T>& p) {
   if constexpr (std::is_same_v<Real<T>, double>) {
-    // The gain must be worth the guard's pass, which is wasted on data that it refuses.
-    constexpr double worthwhile = 0.92;
+    // The estimate of FP64 leaves out the power limit, so a tie here is a gain of about a sixth.
+    // That is worth the guard's pass, which is wasted on data that it refuses.
     return queue.double_math == DoubleMath::emulated && queue.device.arch >= 80 && p.c.count == 1 &&
            p.depth() >= kernels::emulated::shallowest &&
            kernels::emulated::seconds(queue.device, p) <
-               worthwhile * plan_gemm(queue.device, queue.math, p, Workspace::allowed).seconds;
+               plan_gemm(queue.device, queue.math, p, Workspace::allowed).seconds;
   }
   return false;
 }

@@ -313,6 +313,22 @@ TEST_P(RankDeficient, AMatrixOfOnesHasOrthonormalVectors) {
   check(Dense<double>(48, 48, 1.0), Extent::thin);
 }
 
+TEST_P(RankDeficient, ACentringMatrixIsSingularByTheTightestDefaultCutoff) {
+  const Index n = has_real_gpu() ? 1500 : 52;
+  const Dense<double> a(n, n,
+                        [&](Index i, Index j) { return static_cast<double>(i == j ? n - 1 : -1); });
+  for (const Extent extent : {Extent::values, Extent::thin}) {
+    const Dense<double> s = decomposed(a, extent).s;
+    EXPECT_LE(s(n - 1, 0), 1e-15 * s(0, 0));  // numpy's pinv
+    EXPECT_GT(s(n - 2, 0), 0.99 * s(0, 0));
+  }
+}
+
+TEST_P(RankDeficient, ATinyEntryOfADiagonalMatrixIsItsSingularValue) {
+  const Dense<double> a(2, 2, [](Index i, Index j) { return i != j ? 0 : i == 0 ? 1 : 1e-20; });
+  EXPECT_DOUBLE_EQ(decomposed(a, Extent::values).s(1, 0), 1e-20);
+}
+
 TEST_P(RankDeficient, LeastSquaresFindTheRank) {
   check_fit<double>(140, 90, 35);
 }

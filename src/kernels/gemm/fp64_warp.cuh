@@ -14,6 +14,7 @@ namespace hyla::kernels {
 template <typename T, int Rows, int Cols>
 struct Fp64Warp {
   using Accumulator = MmaAccumulator<double, Rows * components<T>, Cols>;
+  using Rounded = MmaAccumulator<float, Rows * components<T>, Cols>;
   using Lane = Fp64Lane<T>;
   static constexpr Arithmetic arithmetic = Arithmetic::fp64_tensor;
   static constexpr int step = 8 / components<T>;
@@ -22,15 +23,21 @@ struct Fp64Warp {
   __host__ __device__ static constexpr Along staged(Along source) { return source; }
   static bool runs_on(const runtime::Device& device) { return device.has_fp64_tensor_cores(); }
 
+  __device__ __forceinline__ static Rounded rounded(Accumulator& sum) {
+    Rounded floats;
+    for_each_run<Accumulator>([&](int r, int j) {
+      floats.at(r, j, 0) = static_cast<float>(sum.at(r, j, 0));
+      floats.at(r, j, 1) = static_cast<float>(sum.at(r, j, 1));
+    });
+    return floats;
+  }
+
   __device__ __forceinline__ static decltype(auto) entries(Accumulator& sum,
                                                            const Product<T>& /*p*/) {
     if constexpr (std::is_same_v<T, Complex<float>>) {
-      Paired<MmaAccumulator<float, 2 * Rows, Cols>> rounded;
-      for_each_run<Accumulator>([&](int r, int j) {
-        rounded.parts.at(r, j, 0) = static_cast<float>(sum.at(r, j, 0));
-        rounded.parts.at(r, j, 1) = static_cast<float>(sum.at(r, j, 1));
-      });
-      return rounded;
+      return Paired<Rounded>{rounded(sum)};
+    } else if constexpr (std::is_same_v<T, float>) {
+      return rounded(sum);
     } else if constexpr (ComplexNumber<T>) {
       return Paired<Accumulator&>{sum};
     } else {

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "kernels/gemm/fma_warp.cuh"
+#include "kernels/gemm/fp64_warp.cuh"
 #include "kernels/gemm/pipelined.cuh"
 #include "kernels/gemm/split/variants.hpp"
 
@@ -18,6 +19,8 @@ std::span<const GemmVariant<float>> gemm_variants() {
       pipelined<T, FmaWarp, Tiling{128, 32, 16, 64, 16, 3, 4, 16}>(0.65),
       pipelined<T, FmaWarp, Tiling{32, 32, 32, 32, 16, 3, 8, 16}>(0.45),
       pipelined<T, FmaWarp, Tiling{128, 16, 32, 32, 16, 3, 3, 16}>(0.5),
+      pipelined<T, Fp64Warp, Tiling{64, 64, 32, 32, 32, 3, 3, 32}>(0.86),
+      pipelined<T, Fp64Warp, Tiling{32, 32, 32, 16, 16, 3, 4, 32}>(0.66),
   }));
   return *table;
 }

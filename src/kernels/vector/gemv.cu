@@ -311,6 +311,16 @@ Plan plan_for(Lines lines, const Matrix<const T>& a, int most_along) {
   return plan;
 }
 
+/// Threads along a column that make one cache line.
+constexpr int narrow = 8;
+
+template <typename T>
+bool is_small(const Matrix<const T>& a, Index count) {
+  constexpr Index most_bytes = 128 << 20;
+  return count == 1 && a.rows * a.cols * Index{sizeof(T)} <= most_bytes &&
+         access_for(a) == Access::aligned;
+}
+
 /// The most threads along the lines that pay, as measured.
 template <typename T>
 int preferred_along(Lines lines, const Matrix<const T>& a, Index count) {
@@ -318,11 +328,16 @@ int preferred_along(Lines lines, const Matrix<const T>& a, Index count) {
     // On a short line, several steps make up for the sum across the threads.
     return a.rows < 64 * slice_size<T> ? 16 : most_threads;
   }
-  // Short runs spare a small matrix the second launch.
-  constexpr Index small_matrix = 1 << 24;
-  const bool narrow = count == 1 && a.rows * a.cols * components<T> <= small_matrix &&
-                      access_for(a) == Access::aligned;
-  return narrow ? 8 : 64;
+  return is_small(a, count) ? narrow : 64;
+}
+
+/// The threads along a small matrix's columns that leave about a run for each multiprocessor, which
+/// spares the second launch; or 0 if those runs would be too short.
+template <typename T>
+int along_for_one_launch(const runtime::Device& device, const Matrix<const T>& a, Index count) {
+  const Index fewest_runs = device.multiprocessors * 9 / 10 + 1;
+  const Index along = std::bit_floor<std::uint64_t>(a.rows / slice_size<T> / fewest_runs);
+  return is_small(a, count) && along >= narrow ? at_most(along, 64) : 0;
 }
 
 /// How many blocks should share each of `runs` runs of `steps` steps: enough for one wave of
@@ -351,10 +366,11 @@ void launch_plan(runtime::Queue& queue, const Problem<T>& p, const Plan& plan, I
 
 template <typename T, Lines Kind>
 void multiply(runtime::Queue& queue, const Problem<T>& p) {
-  const Plan plan = plan_for(Kind, p.a, preferred_along(Kind, p.a, p.y.count));
+  const int along = Kind == Lines::columns ? along_for_one_launch(queue.device, p.a, p.y.count) : 0;
+  const Plan plan = plan_for(Kind, p.a, along > 0 ? along : preferred_along(Kind, p.a, p.y.count));
   const Index splits =
       splits_for<T>(queue.device, plan.runs * p.y.count, ceil_div(p.x.size, plan.step));
-  if (splits <= 1) {
+  if (along > 0 || splits <= 1) {
     launch_plan<T, Kind>(queue, p, plan, 1);
     return;
   }

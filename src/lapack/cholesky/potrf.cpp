@@ -6,6 +6,7 @@
 #include "kernels/blocks/potrf_failure.hpp"
 #include "lapack/cholesky/diagonal.hpp"
 #include "lapack/common/fork.hpp"
+#include "lapack/common/look_ahead.hpp"
 #include "runtime/timeline.hpp"
 
 namespace hyla::lapack {
@@ -40,12 +41,12 @@ bool factor_panel(Queue& queue, Matrix<T> a, Index offset,
 
 /// Wide panels make the trailing update efficient; narrow ones keep the critical path short.
 template <typename T>
-Index panel_width(Matrix<T> rest) {
+Index panel_width(const Queue& queue, Matrix<T> rest) {
   Index width = diagonal_block<T>;
   while (width < 2048 && rest.cols >= 12 * width) {
     width *= 2;
   }
-  return std::min(width, rest.cols);
+  return std::max(std::min(width, rest.cols), emulated_panel<T>(queue, rest.cols));
 }
 
 /// Right-looking with look-ahead: the next panel is updated and factored on the urgent queue while
@@ -56,10 +57,10 @@ void factor(runtime::Gpu& gpu, Matrix<T> a, Index offset, const DiagonalFactorer
   const Fork fork(gpu);
   for (Index done = 0; done < a.cols;) {
     const Matrix<T> rest = a.from(done, done);
-    const Index width = panel_width(rest);
+    const Index width = panel_width(gpu.queue, rest);
     const Matrix<T> l21 = rest.block(width, 0, rest.rows - width, width);
     const Matrix<T> a22 = rest.from(width, width);
-    const Index next = panel_width(a22);
+    const Index next = panel_width(gpu.queue, a22);
 
     bool healthy = true;
     {  // [A₁₁; A₂₁] = [L₁₁; L₂₁] L₁₁ᴴ

@@ -14,8 +14,7 @@ class Fork {
  public:
   explicit Fork(runtime::Gpu& gpu) : gpu_(gpu) {
     gpu.urgent.follow(gpu.queue);
-    gpu.urgent.math = gpu.queue.math;
-    gpu.urgent.double_math = gpu.queue.double_math;
+    gpu.set_math(gpu.queue.math, gpu.queue.double_math);
     gpu.queue.yielding = true;
   }
   Fork(const Fork&) = delete;

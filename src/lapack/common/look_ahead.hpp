@@ -1,4 +1,4 @@
-// What the look-ahead of LU and of QR share: their panels, and an update that leaves room for them.
+// What the factorizations share for look-ahead: panels, and an update that leaves room for them.
 #pragma once
 
 #include "core/matrix.hpp"
@@ -16,6 +16,16 @@ struct Columns {
 
 /// The panel that starts at column `first` of `order`. None is wider than the one before.
 Columns panel_at(Index first, Index order);
+
+/// The width of a panel whose update is deep enough to gain by emulation, with `left` columns to
+/// go; or 0 if the usual one is better.
+template <typename T>
+Index emulated_panel(const runtime::Queue& queue, Index left) {
+  constexpr Index width = 4096;
+  const bool emulates =
+      std::is_same_v<Real<T>, double> && queue.double_math == DoubleMath::emulated;
+  return emulates && left >= 3 * width ? width : 0;
+}
 
 /// Urgent work: many short kernels, some of which need all their `blocks` resident together.
 struct PanelWork {

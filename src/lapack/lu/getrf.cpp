@@ -144,9 +144,13 @@ void getrf(runtime::Gpu& gpu, Matrix<T> a, int* pivots, int* device_info, Index 
   }
   GetrfPanel<T> leaves(gpu.urgent);
   const Fork fork(gpu);
+  const auto panel_from = [&](Index first) {
+    const Index deep = emulated_panel<T>(gpu.queue, order - first);
+    return deep > 0 ? Columns{first, first + deep} : panel_at(first, order);
+  };
   while (done < order) {
-    const Columns panel = panel_at(done, order);
-    const Columns next = panel_at(panel.end, order);
+    const Columns panel = panel_from(done);
+    const Columns next = panel_from(panel.end);
     const Columns rest{next.end, a.cols};
     {  // P [A₁₁; A₂₁] = [L₁₁; L₂₁] U₁₁
       const Span span(Lane::panel, "panel", gpu.urgent.stream());

@@ -14,6 +14,7 @@
 #include "lapack/cholesky/potrs.hpp"
 #include "lapack/common/magnitude.hpp"
 #include "lapack/common/temporary.hpp"
+#include "runtime/timeline.hpp"
 
 namespace hyla::lapack {
 namespace {
@@ -113,17 +114,18 @@ class Iteration {
 }  // namespace
 
 template <typename T>
-bool polar_factor(runtime::Gpu& gpu, Matrix<T> x) {
+double polar_factor(runtime::Gpu& gpu, Matrix<T> x) {
   constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
+  const runtime::Span span(runtime::Lane::update, "polar factor", gpu.queue.stream());
   const Iteration<T> iteration(gpu, x.t());
   iteration.take_gram();
   if (!iteration.normalize()) {
-    return false;
+    return 0;
   }
-  // What started at `reach` is now at the bound.
+  double reach = safe_bound;  // what started as less has not yet passed the bound
   const Step bold(safe_bound);
   bool regular = iteration.exceeds(safe_bound);
-  for (double reach = safe_bound; !regular && reach > epsilon / 4; reach /= bold.a) {
+  for (; !regular && reach > epsilon / 4; reach /= bold.a) {
     iteration.halley(bold);
     iteration.take_gram();
     regular = iteration.exceeds(safe_bound);
@@ -133,10 +135,10 @@ bool polar_factor(runtime::Gpu& gpu, Matrix<T> x) {
     iteration.take_gram();
   }
   iteration.newton_schulz();
-  return regular;
+  return regular ? reach : 0;
 }
 
-#define HYLA_INSTANTIATE(T) template bool polar_factor(runtime::Gpu&, Matrix<T>);
+#define HYLA_INSTANTIATE(T) template double polar_factor(runtime::Gpu&, Matrix<T>);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
 
 }  // namespace hyla::lapack

@@ -3,6 +3,9 @@
 #include "lapack/svd/svd.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
 #include <vector>
 
 #include "blas/level3.hpp"
@@ -10,7 +13,6 @@
 #include "lapack/eigen/heev.hpp"
 #include "lapack/svd/polar.hpp"
 #include "lapack/svd/scaled_qr.hpp"
-#include "runtime/timeline.hpp"
 
 namespace hyla::lapack {
 namespace {
@@ -31,38 +33,70 @@ void orthonormalize(runtime::Gpu& gpu, Matrix<T> u) {
   scale_rows(gpu.queue, signs, u.t());
 }
 
-/// Destroys a square A, whose largest entries are near 1. Its singular values go to `s`, negated.
+/// The eigensolver's errors may reach this share of the largest singular value.
 template <typename T>
-Outcome decompose(runtime::Gpu& gpu, Matrix<T> a, Vector<Real<T>> s, Matrix<T> u, Matrix<T> vt) {
+double noise_at(Index order) {
+  return static_cast<double>(order + 16) * std::numeric_limits<Real<T>>::epsilon();
+}
+
+/// Programs tell a matrix's rank by cutoffs of a few ε, which is under the eigensolver's noise. So
+/// the values that are lost in that become |uᴴ A v|, where the vectors' errors count only squared.
+template <typename T>
+void refine_smallest(Queue& queue, In<T> a, In<T> u, In<T> v, std::vector<Real<T>>& values) {
+  const double noise = noise_at<T>(a.rows) * values.front();
+  const Index count = std::ranges::count_if(values, [=](double value) { return value <= noise; });
+  if (count == 0) {
+    return;
+  }
+  const Temporary<T> images(queue, a.rows, count);
+  blas::gemm(queue, T{1}, a, v.from(0, a.rows - count), T{0}, images.matrix);
+  const auto columns = [=](Matrix<const T> x) {
+    return Matrix<const T>{x.data, x.rows, 1, 1, x.col_step, x.col_step, count};
+  };
+  const std::vector<T> forms = read_back<T>(queue, count, [&](T* results) {
+    blas::gemm(queue, T{1}, columns(u.from(0, a.rows - count)).h(), columns(images.matrix), T{0},
+               Matrix<T>{results, 1, 1, 1, 1, 1, count});
+  });
+  std::ranges::transform(forms, values.end() - count, modulus<T>);
+  std::ranges::sort(values, std::greater{});  // which moves none by more than the noise
+}
+
+/// For a square A whose largest entries are near 1. `s` is only workspace for the `values`.
+template <typename T>
+Outcome decompose(runtime::Gpu& gpu, In<T> a, Vector<Real<T>> s, std::vector<Real<T>>& values,
+                  Matrix<T> u, Matrix<T> vt) {
   Queue& queue = gpu.queue;
   const Temporary<T> room(queue, a.rows, a.rows);
   const Matrix<T> p = room.matrix.t();
-  kernels::copy<T>(queue, a, p);
-  const bool unitary = [&] {
-    const runtime::Span span(runtime::Lane::update, "polar factor", queue.stream());
-    return polar_factor(gpu, p);
-  }();
+  kernels::copy(queue, a, p);
+  const double least = polar_factor(gpu, p);
+  const bool may_be_singular = least <= noise_at<T>(a.rows);
 
   // −H, so that the largest come first. Its rounding errors stay out of the small singular values
   // only if both triangles are used.
   const Temporary<T> h(queue, a.rows, a.rows);
+  const Temporary<T> left(queue, a.rows, a.rows);
   blas::gemm(queue, T{1}, p.h(), a, T{0}, h.matrix);
-  kernels::copy(queue, h.matrix.h(), a);
-  kernels::add<T>(queue, -0.5, a, -0.5, h.matrix);
-  const Matrix<T> v = u.empty() && vt.empty() ? Matrix<T>{} : h.matrix;
+  kernels::copy(queue, h.matrix.h(), left.matrix);
+  kernels::add<T>(queue, -0.5, left.matrix, -0.5, h.matrix);
+  const Matrix<T> v = u.empty() && vt.empty() && !may_be_singular ? Matrix<T>{} : h.matrix;
   if (const Outcome outcome = heev<T>(gpu, Uplo::lower, h.matrix, s, v); outcome != Outcome::done) {
     return outcome;
   }
-  if (!vt.empty()) {
-    kernels::copy(queue, v.h(), vt);
+  values = download<Real<T>>(queue, s);
+  std::ranges::transform(values, values.begin(), std::negate{});
+
+  if (!u.empty() || may_be_singular) {
+    blas::gemm(queue, T{1}, p, v, T{0}, left.matrix);
   }
-  if (!u.empty()) {
-    blas::gemm(queue, T{1}, p, v, T{0}, a);
-    if (!unitary) {
-      orthonormalize(gpu, a);
-    }
-    kernels::copy<T>(queue, a, u);
+  if (least == 0) {
+    orthonormalize(gpu, left.matrix);
   }
+  if (may_be_singular) {
+    refine_smallest<T>(queue, a, left.matrix, v, values);
+  }
+  kernels::copy<T>(queue, left.matrix, u);
+  kernels::copy(queue, v.h(), vt);
   return Outcome::done;
 }
 
@@ -81,15 +115,15 @@ Outcome svd(runtime::Gpu& gpu, In<T> a, Vector<Real<T>> s, Matrix<T> u, Matrix<T
   }
   const ScaledQr<T> qr(gpu, a, ScaledQr<T>::Square::kept);
   kernels::set_identity(queue, u);
-  const Outcome outcome = qr.finite()
-                              ? decompose(gpu, qr.r(), s, u.empty() ? u : u.block(0, 0, n, n), vt)
-                              : Outcome::not_finite;
+  std::vector<Real<T>> values;
+  const Outcome outcome =
+      qr.finite() ? decompose<T>(gpu, qr.r(), s, values, u.empty() ? u : u.block(0, 0, n, n), vt)
+                  : Outcome::not_finite;
   if (outcome != Outcome::done) {
     return fail(queue, outcome, as_column(s), u, vt);
   }
-  std::vector<Real<T>> values = download<Real<T>>(queue, s);
   for (Real<T>& value : values) {
-    value = value < 0 ? -value / qr.gain() : 0;
+    value = std::abs(value) / qr.gain();
   }
   upload(queue, values, s);
   qr.apply(Op::none, u);

@@ -124,7 +124,7 @@ double seconds(const runtime::Device& device, const Product<T>& p) {
   constexpr double launch_seconds = 40e-6;
   constexpr double memory_efficiency = 0.75;
   constexpr double epilogue_depth = 256;
-  double efficiency = 0.35;
+  double efficiency = 0.39;
 #ifdef HYLA_HOPPER
   efficiency = has_wgmma(device) ? 0.68 : efficiency;
 #endif
