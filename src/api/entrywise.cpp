@@ -2,8 +2,8 @@
 
 #include "api/call.hpp"
 #include "kernels/elementwise/elementwise.hpp"
-#include "kernels/elementwise/fold.hpp"
 #include "kernels/elementwise/measures.hpp"
+#include "lapack/common/magnitude.hpp"
 
 namespace hyla::detail {
 namespace {
@@ -13,17 +13,7 @@ using api::Gpu;
 
 template <typename T>
 double largest_column_sum(Call& call, Fill fill, Matrix<const T> a) {
-  const auto work = [&](Gpu& gpu) {
-    if (a.empty()) {
-      return 0.0;
-    }
-    const runtime::Scratch scratch(gpu.queue, (a.cols + 1) * sizeof(double));
-    auto* const sums = scratch.as<double>();
-    double* const largest = sums + a.cols;
-    kernels::column_sums(gpu.queue, fill, a, sums);
-    kernels::column_maxima<double>(gpu.queue, column_major(sums, a.cols, 1, a.cols), largest);
-    return gpu.fetch(largest);
-  };
+  const auto work = [&](Gpu& gpu) { return a.empty() ? 0 : lapack::one_norm(gpu.queue, fill, a); };
   return call.on_device(work, api::Waits::yes);
 }
 

@@ -1,4 +1,5 @@
 // What only the simulated device can show of an emulated product: its CUDA calls, and their faults.
+#include "offload/transport/staging_area.hpp"
 #include "sim/control.hpp"
 #include "support/emulation.hpp"
 
@@ -42,6 +43,7 @@ TEST_P(EmulatedCalls, SurviveEachFailedAllocationWithBetaAppliedOnce) {
   bool fired = true;
   for (long nth = 1; fired; ++nth) {
     Update update(placement());
+    offload::free_staging_memory();  // which earlier tests may have left enough of
     sim::fail(sim::Call::allocation, nth);
     update.run();
     fired = sim::fault_fired();

@@ -314,7 +314,8 @@ TEST_P(RankDeficient, AMatrixOfOnesHasOrthonormalVectors) {
 }
 
 TEST_P(RankDeficient, ACentringMatrixIsSingularByTheTightestDefaultCutoff) {
-  const Index n = has_real_gpu() ? 1500 : 52;
+  // LAPACK's own rounding errors pass the cutoff at the larger order.
+  const Index n = has_real_gpu() && placement() != Placement::cpu ? 1500 : 52;
   const Dense<double> a(n, n,
                         [&](Index i, Index j) { return static_cast<double>(i == j ? n - 1 : -1); });
   for (const Extent extent : {Extent::values, Extent::thin}) {

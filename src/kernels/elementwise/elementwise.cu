@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/common/warp.cuh"
 #include "ptx/grid.cuh"
 #include "ptx/shared.cuh"
 #include "runtime/launch.cuh"
@@ -81,6 +82,13 @@ __global__ void add_kernel(Real<T> alpha, Matrix<const T> a, Real<T> beta, Matri
 }
 
 template <typename T>
+__global__ void round_kernel(Real<T> unit, Matrix<T> c) {
+  change_entries(c, Fill::full, [&](T& entry, Index, Index) {
+    entry = by_parts(entry, [=](Real<T> part) { return rint(part / unit) * unit; });
+  });
+}
+
+template <typename T>
 __global__ void shift_kernel(Real<T> shift, Matrix<T> c) {
   change_entries(c, Fill::full, [&](T& entry, Index, Index) { entry += shift; });
 }
@@ -148,6 +156,13 @@ void add(runtime::Queue& queue, Real<T> alpha, In<T> a, Real<T> beta, Matrix<T> 
 }
 
 template <typename T>
+void round_to_multiples(runtime::Queue& queue, Real<T> unit, Matrix<T> c) {
+  if (!c.empty()) {
+    runtime::launch<round_kernel<T>>(queue, cover(c, 0), unit, c);
+  }
+}
+
+template <typename T>
 void shift_diagonal(runtime::Queue& queue, Real<T> shift, Matrix<T> c) {
   if (const Matrix<T> diagonal = as_column(c.diagonal()); !diagonal.empty()) {
     runtime::launch<shift_kernel<T>>(queue, cover(diagonal, 0), shift, diagonal);
@@ -186,6 +201,7 @@ void copy(runtime::Queue& queue, Matrix<const From> from, Matrix<To> to, Fill fi
   template void scale(runtime::Queue&, T, Matrix<T>, Fill);               \
   template void scale_rows(runtime::Queue&, In<T>, Matrix<T>);            \
   template void add(runtime::Queue&, Real<T>, In<T>, Real<T>, Matrix<T>); \
+  template void round_to_multiples(runtime::Queue&, Real<T>, Matrix<T>);  \
   template void shift_diagonal(runtime::Queue&, Real<T>, Matrix<T>);      \
   template void set_identity(runtime::Queue&, Matrix<T>, Fill);           \
   template void make_diagonal_real(runtime::Queue&, Matrix<T>);           \

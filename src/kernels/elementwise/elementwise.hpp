@@ -18,6 +18,10 @@ void scale_rows(runtime::Queue& queue, In<T> factors, Matrix<T> c);
 template <typename T>
 void add(runtime::Queue& queue, Real<T> alpha, In<T> a, Real<T> beta, Matrix<T> c);
 
+/// Rounds each part of each entry to a multiple of a power of two.
+template <typename T>
+void round_to_multiples(runtime::Queue& queue, Real<T> unit, Matrix<T> c);
+
 /// C += shift I
 template <typename T>
 void shift_diagonal(runtime::Queue& queue, Real<T> shift, Matrix<T> c);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <limits>
 #include <vector>
 
 #include "blas/level3.hpp"
@@ -13,6 +12,7 @@
 #include "lapack/eigen/heev.hpp"
 #include "lapack/svd/polar.hpp"
 #include "lapack/svd/scaled_qr.hpp"
+#include "lapack/svd/smallest.hpp"
 
 namespace hyla::lapack {
 namespace {
@@ -31,34 +31,6 @@ void orthonormalize(runtime::Gpu& gpu, Matrix<T> u) {
   }
   ungqr<T>(gpu.queue, u, tau.matrix.column(0));
   scale_rows(gpu.queue, signs, u.t());
-}
-
-/// The eigensolver's errors may reach this share of the largest singular value.
-template <typename T>
-double noise_at(Index order) {
-  return static_cast<double>(order + 16) * std::numeric_limits<Real<T>>::epsilon();
-}
-
-/// Programs tell a matrix's rank by cutoffs of a few ε, which is under the eigensolver's noise. So
-/// the values that are lost in that become |uᴴ A v|, where the vectors' errors count only squared.
-template <typename T>
-void refine_smallest(Queue& queue, In<T> a, In<T> u, In<T> v, std::vector<Real<T>>& values) {
-  const double noise = noise_at<T>(a.rows) * values.front();
-  const Index count = std::ranges::count_if(values, [=](double value) { return value <= noise; });
-  if (count == 0) {
-    return;
-  }
-  const Temporary<T> images(queue, a.rows, count);
-  blas::gemm(queue, T{1}, a, v.from(0, a.rows - count), T{0}, images.matrix);
-  const auto columns = [=](Matrix<const T> x) {
-    return Matrix<const T>{x.data, x.rows, 1, 1, x.col_step, x.col_step, count};
-  };
-  const std::vector<T> forms = read_back<T>(queue, count, [&](T* results) {
-    blas::gemm(queue, T{1}, columns(u.from(0, a.rows - count)).h(), columns(images.matrix), T{0},
-               Matrix<T>{results, 1, 1, 1, 1, 1, count});
-  });
-  std::ranges::transform(forms, values.end() - count, modulus<T>);
-  std::ranges::sort(values, std::greater{});  // which moves none by more than the noise
 }
 
 /// For a square A whose largest entries are near 1. `s` is only workspace for the `values`.
