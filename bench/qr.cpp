@@ -48,12 +48,12 @@ void geqrf_row(Bench& bench) {
   compare_geqrf<T>(bench, std::nullopt);
 }
 
+template <typename T>
 void hard_geqrf_row(Bench& bench) {
   const Index m = bench.size(0);
   const Index n = bench.size(1);
-  const auto a =
-      with_singular_values<double, device>(bench, m, n, singular_values(bench.form(), m, n));
-  compare_geqrf<double>(bench, a.view());
+  const auto a = with_singular_values<T, device>(bench, m, n, singular_values(bench.form(), m, n));
+  compare_geqrf<T>(bench, a.view());
 }
 
 void ungqr_row(Bench& bench) {
@@ -135,15 +135,26 @@ const Register cfloat_rows([] {
   return rows;
 }());
 
+/// With rows in no precision yet, for the cases that `cases_in(form)` gives.
+template <typename Cases>
+Family hard_family(Cases cases_in) {
+  Family rows = geqrf_family(cases_in(ill_conditioned));
+  std::ranges::copy(cases_in(half_rank), std::back_inserter(rows.cases));
+  rows.name = "data_geqrf";
+  rows.about = "A = Q R at condition number 1e15, and of half rank";
+  return rows;
+}
+
 const Register hard_rows([] {
-  Family rows{.name = "data_geqrf",
-              .about = "A = Q R at condition number 1e15, and of half rank",
-              .dimensions = "mn",
-              .cases = {},
-              .in_double = hard_geqrf_row};
-  for (const char* const form : {ill_conditioned, half_rank}) {
-    std::ranges::copy(squares_and_tall({2048, 8192}, form), std::back_inserter(rows.cases));
-  }
+  Family rows = hard_family([](const char* form) { return squares_and_tall({2048, 8192}, form); });
+  rows.in_double = hard_geqrf_row<double>;
+  return rows;
+}());
+
+const Register other_hard_rows([] {
+  Family rows = hard_family([](const char* form) { return squares(2, {16384}, form); });
+  rows.in_float = hard_geqrf_row<float>;
+  rows.in_cdouble = hard_geqrf_row<CDouble>;
   return rows;
 }());
 

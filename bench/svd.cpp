@@ -1,6 +1,4 @@
 // The SVD beside cuSOLVER, and the least squares that stands on it.
-#include <cmath>
-#include <limits>
 #include <memory>
 
 #include "spectral_problems.hpp"
@@ -14,7 +12,7 @@ constexpr int fp64 = cuda_type<double>;
 using Problem = Svd<double, device>;
 
 /// cuSOLVER's polar method, which returns V where others return Vᵀ. It perturbs a matrix that is
-/// nearly singular, so half the digits count as right.
+/// nearly singular, and then loses most of its digits.
 Peer cusolver_gesvdp(Bench& bench, Problem& p, bool with_vectors) {
   constexpr int thin = 1;
   const DeviceView<double> v(p.vt.data(), p.n, p.k);
@@ -25,21 +23,20 @@ Peer cusolver_gesvdp(Bench& bench, Problem& p, bool with_vectors) {
   };
   const auto space = std::make_shared<GenericSpace>(
       bench, [&](auto... sizes) { gesvdp("gesvdp_bufferSize", sizes...); });
-  Peer peer = cusolver().peer([=, &p, perturbation = 0.0]() mutable {
+  return cusolver().peer([=, &p, perturbation = 0.0]() mutable {
     p.right = transposed(v);
     space->lend([&](auto... memory) { gesvdp("gesvdp", memory..., &perturbation); });
   });
-  peer.tolerance = std::sqrt(std::numeric_limits<double>::epsilon());
-  return peer;
 }
 
-/// The values alone by cuSOLVER's bidiagonal method, which takes no wide matrix.
-Peer cusolver_gesvd(Bench& bench, Problem& p) {
-  const auto gesvd = [&p](const char* routine, auto... rest) {
-    constexpr signed char no_vectors = 'N';
-    cusolver().call_generic(routine, no_vectors, no_vectors, p.m, p.n, fp64, p.a.first().data(),
-                            p.m, fp64, p.s.data(), fp64, p.u.data(), p.m, fp64, p.vt.data(), p.k,
-                            fp64, rest...);
+/// cuSOLVER's bidiagonal method, which takes no wide matrix.
+Peer cusolver_gesvd(Bench& bench, Problem& p, bool with_vectors) {
+  const auto gesvd = [=, &p](const char* routine, auto... rest) {
+    const signed char job = with_vectors ? 'S' : 'N';
+    p.right = p.vt.view();
+    cusolver().call_generic(routine, job, job, p.m, p.n, fp64, p.a.first().data(), p.m, fp64,
+                            p.s.data(), fp64, p.u.data(), p.m, fp64, p.vt.data(), p.k, fp64,
+                            rest...);
   };
   const auto space = std::make_shared<GenericSpace>(
       bench, [&](auto... sizes) { gesvd("gesvd_bufferSize", sizes...); });
@@ -53,7 +50,12 @@ void compare_svd(Bench& bench, std::optional<DeviceView<const double>> original)
     p.right = p.vt.view();
     expect_success(svd(bench.context(), p.a.next(), p.s.view(), p.u.view(), p.vt.view()).info);
   };
-  p.trial.peers = {cusolver_gesvdp(bench, p, with_vectors)};
+  if (!original) {
+    p.trial.peers = {cusolver_gesvdp(bench, p, with_vectors)};
+  }
+  if (p.m >= p.n && (original || !with_vectors)) {
+    p.trial.peers.push_back(cusolver_gesvd(bench, p, with_vectors));
+  }
   if (with_vectors) {
     p.trial.hyla = [&](const Variant&) { decompose(); };
   } else {
@@ -61,9 +63,6 @@ void compare_svd(Bench& bench, std::optional<DeviceView<const double>> original)
     p.trial.hyla = [&](const Variant&) {
       expect_success(svd(bench.context(), p.a.next(), p.s.view()).info);
     };
-    if (p.m >= p.n) {
-      p.trial.peers.push_back(cusolver_gesvd(bench, p));
-    }
   }
   bench.compare(p.trial);
 }
@@ -98,12 +97,12 @@ const Register svd_rows(
          {{{100000, 1000}, spectral}, {{4096, 4096}, values_only}, {{8192, 8192}, values_only}}),
      .in_double = svd_row});
 
-const Register data_rows({.name = "data_svd",
-                          .about = "the SVD at condition number 1e15, and of half rank",
-                          .dimensions = "mn",
-                          .cases = {{{4096, 4096}, "spectral/ill_conditioned"},
-                                    {{4096, 4096}, "spectral/half_rank"}},
-                          .in_double = data_svd_row});
+const Register data_rows(
+    {.name = "data_svd",
+     .about = "the SVD at condition number 1e15, and of half rank, beside Xgesvd",
+     .dimensions = "mn",
+     .cases = {{{4096, 4096}, "spectral/ill_conditioned"}, {{4096, 4096}, "spectral/half_rank"}},
+     .in_double = data_svd_row});
 
 const Register lstsq_rows({.name = "lstsq",
                            .about = "least squares of any rank, for k right-hand sides",

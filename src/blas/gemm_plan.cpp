@@ -185,12 +185,20 @@ GemmPlan<T> plan_gemm(const runtime::Device& device, Math math, const Product<T>
 template <typename T>
 bool pays_to_emulate(const runtime::Queue& queue, const Product<T>& p) {
   if constexpr (std::is_same_v<Real<T>, double>) {
-    // The estimate of FP64 leaves out the power limit, so a tie here is a gain of about a sixth.
-    // That is worth the guard's pass, which is wasted on data that it refuses.
-    return queue.double_math == DoubleMath::emulated && queue.device.arch >= 80 && p.c.count == 1 &&
-           p.depth() >= kernels::emulated::shallowest &&
-           kernels::emulated::seconds(queue.device, p) <
-               plan_gemm(queue.device, queue.math, p, Workspace::allowed).seconds;
+    if (queue.double_math != DoubleMath::emulated || queue.device.arch < 80 || p.c.count > 1 ||
+        p.depth() < kernels::emulated::shallowest) {
+      return false;
+    }
+    const double seconds = kernels::emulated::seconds(queue.device, p);
+    // The estimate of FP64 leaves out the power limit. So emulation still gains a tenth at this
+    // ratio, which is worth the guard's pass over data that it refuses.
+    constexpr double worthwhile = 1.08;
+    constexpr double least_efficiency = 0.25;  // spares a small product a second plan
+    const double flops = 2.0 * real_products(precision_of<T>) *
+                         static_cast<double>(p.c.rows * p.c.cols) * static_cast<double>(p.depth());
+    return seconds * least_efficiency < flops / queue.device.peak_fp64() &&
+           seconds <
+               worthwhile * plan_gemm(queue.device, queue.math, p, Workspace::allowed).seconds;
   }
   return false;
 }
