@@ -101,7 +101,6 @@ struct Peer {
   std::string name;  // of several with one name, such as tile sizes, the fastest counts
   std::function<void()> call = {};  // empty if it is not installed
   bool needs_warm_up = true;        // if not, a slow first call is its only one
-  double tolerance = 0;  // for a method that is less accurate by design than the trial asks
 };
 
 /// The measured bandwidth that bounds a memory-bound row.

@@ -41,7 +41,6 @@ struct Contender {
   std::function<void()> call;
   std::function<void()> select = {};  // untimed
   bool needs_warm_up = true;
-  double tolerance = 0;                // a peer's own
   std::function<void()> inspect = {};  // after the verified call
   double error = 0;
   Index calls = 1;  // in a sample
@@ -292,10 +291,8 @@ std::vector<Row> Runner::measure(Bench& bench, const Job& job, const Trial& tria
   for (const Peer& peer : trial.peers) {
     if (peer.call) {
       // Through one more call, as hyla's goes: it matters when a call takes nanoseconds.
-      peers.push_back({.name = peer.name,
-                       .call = [&] { peer.call(); },
-                       .needs_warm_up = peer.needs_warm_up,
-                       .tolerance = peer.tolerance});
+      peers.push_back(
+          {.name = peer.name, .call = [&] { peer.call(); }, .needs_warm_up = peer.needs_warm_up});
     }
   }
   stopwatch.run(variants, peers);
@@ -305,7 +302,7 @@ std::vector<Row> Runner::measure(Bench& bench, const Job& job, const Trial& tria
     row.hyla = variants[i].result();
     judge(row, row.hyla, trial.tolerance);
     for (Contender& peer : peers) {
-      judge(row, peer.result(), std::max(trial.tolerance, peer.tolerance));
+      judge(row, peer.result(), trial.tolerance);
       keep_fastest(row.peers, peer.result());
     }
     row.in_bytes = trial.bytes > 0;

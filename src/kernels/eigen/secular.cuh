@@ -47,7 +47,8 @@ class SecularEquation {
       const double next = rightward ? model_root(x, gap, value, sums.left_slope, sums.right_slope)
                                     : model_root(x, gap, value, sums.right_slope, sums.left_slope);
       const bool inside = low < next && next < high;
-      if (!(fabs(value) > sums.noise && high - low > 2 * epsilon * high)) {
+      const bool unsettled = fabs(value) > sums.noise && high - low > 2 * epsilon * high;
+      if (!unsettled) {
         return {origin, sign * (inside ? next : x)};
       }
       x = inside && (step < patience || step % 2 == 0) ? next : sqrt(low * high);

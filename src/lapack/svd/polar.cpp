@@ -125,14 +125,18 @@ double polar_factor(runtime::Gpu& gpu, Matrix<T> x) {
   double reach = safe_bound;  // what started as less has not yet passed the bound
   const Step bold(safe_bound);
   bool regular = iteration.exceeds(safe_bound);
-  for (; !regular && reach > epsilon / 4; reach /= bold.a) {
+  while (!regular && reach > epsilon / 4) {
     iteration.halley(bold);
     iteration.take_gram();
     regular = iteration.exceeds(safe_bound);
+    reach /= bold.a;
   }
-  for (double bound = safe_bound; 1 - bound > std::sqrt(epsilon / 4); bound = Step(bound)(bound)) {
-    iteration.halley(Step(bound));
+  double bound = safe_bound;
+  while (1 - bound > std::sqrt(epsilon / 4)) {
+    const Step step(bound);
+    iteration.halley(step);
     iteration.take_gram();
+    bound = step(bound);
   }
   iteration.newton_schulz();
   return regular ? reach : 0;
