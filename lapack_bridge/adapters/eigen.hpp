@@ -27,7 +27,7 @@ struct Eigenproblem {
   [[nodiscard]] bool is_small(Index selected) const {
     return a.empty() || is_small_call<R, T>(a.rows, a.rows, vectors ? selected : 0);
   }
-  [[nodiscard]] bool is_finite() const { return is_finite_hermitian(uplo, a); }
+  [[nodiscard]] bool is_finite() const { return host::all_finite(a, fill_of(uplo)); }
   /// For the routines whose vectors replace A.
   [[nodiscard]] Matrix<T> z() const { return vectors ? a : Matrix<T>{}; }
 
@@ -121,7 +121,7 @@ auto describe_hegvd(Reader& read, Index itype, Eigenproblem<T> problem, T* pb, I
         });
       },
       [=] {
-        const bool finite = problem.is_finite() && is_finite_hermitian(problem.uplo, b);
+        const bool finite = problem.is_finite() && host::all_finite(b, fill_of(problem.uplo));
         return refuse_unless(finite, problem.w, info);
       },
       more_work...);
