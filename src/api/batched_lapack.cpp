@@ -2,7 +2,6 @@
 #include <hyla/batched.hpp>
 
 #include <algorithm>
-#include <cmath>
 
 #include "api/problems.hpp"
 #include "lapack/cholesky/batched.hpp"
@@ -32,15 +31,9 @@ template <typename T, Memory M>
 void batched_getrs(Context& ctx, Op op, Matrices<const T, M> lu_views, const int* pivots,
                    Matrices<T, M> b_views) {
   Call call(ctx, "getrs");
-  call.enums(op);
-  const auto lu = call.square("LU", lu_views);
-  const auto b = call.matrix("B", b_views);
-  call.fit(b.rows == lu.rows, "B must have the rows of LU");
-  call.given_pivots(pivots, b.rows, b.count, M);
-  call.not_in_place();
-  call.log_as(Routine::getrs, b, b.rows);
-  call.run<M>([&](Gpu& gpu) { lapack::batched::getrs(gpu.queue, op, lu, pivots, b); },
-              [&](Client& client) { offload::batched::getrs(client, op, lu, pivots, b); });
+  const auto p = api::check_getrs<api::Native<T>>(call, op, lu_views, pivots, M, b_views);
+  call.run<M>([&](Gpu& gpu) { lapack::batched::getrs(gpu.queue, op, p.lu, pivots, p.b); },
+              [&](Client& client) { offload::batched::getrs(client, op, p.lu, pivots, p.b); });
 }
 
 template <typename T, Memory M>
@@ -97,11 +90,7 @@ void batched_log_det(Context& ctx, Matrices<const T, M> factor_views, double* re
   call.not_in_place();
   const auto on_host = [&](Client&) {
     for (Index index = 0; index < factors.count; ++index) {
-      double sum = 0;
-      for (Index i = 0; i < factors.rows; ++i) {
-        sum += std::log(double{real_part(factors.member(index)(i, i))});
-      }
-      results[index] = 2 * sum;
+      results[index] = api::log_det_on_host(factors.member(index));
     }
   };
   call.run<M>([&](Gpu& gpu) { lapack::batched::log_det(gpu.queue, factors, results); }, on_host);

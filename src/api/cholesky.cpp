@@ -1,8 +1,6 @@
 // The Cholesky entry points. Upper is lower on a transposed view.
 #include <hyla/cholesky.hpp>
 
-#include <cmath>
-
 #include "api/call.hpp"
 #include "api/problems.hpp"
 #include "lapack/cholesky/log_det.hpp"
@@ -134,14 +132,8 @@ template <typename T, Memory M>
 double detail::log_det(Context& ctx, MatrixView<const T, M> factor) {
   Call call(ctx, "log_det");
   const auto l = call.square("the factor", factor);
-  const auto on_host = [&](Client&) {
-    double sum = 0;
-    for (Index i = 0; i < l.rows; ++i) {
-      sum += std::log(double{real_part(l(i, i))});
-    }
-    return 2 * sum;
-  };
-  return call.run<M>([&](Gpu& gpu) { return lapack::log_det(gpu.queue, l); }, on_host, Waits::yes);
+  return call.run<M>([&](Gpu& gpu) { return lapack::log_det(gpu.queue, l); },
+                     [&](Client&) { return api::log_det_on_host(l); }, Waits::yes);
 }
 
 #define HYLA_INSTANTIATE(T, M)                                                                   \

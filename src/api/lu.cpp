@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "api/call.hpp"
+#include "api/problems.hpp"
 #include "lapack/common/condition.hpp"
 #include "lapack/common/trtri.hpp"
 #include "lapack/lu/gesv_mixed.hpp"
@@ -36,18 +36,12 @@ template <typename T, Memory M>
 void getrs(Context& ctx, Op op, MatrixView<const T, M> lu_view, const int* pivots,
            MatrixView<T, M> b_view) {
   Call call(ctx, "getrs");
-  call.enums(op);
-  const auto lu = call.square("LU", lu_view);
-  const auto b = call.matrix("B", b_view);
-  call.fit(b.rows == lu.rows, "B must have the rows of LU");
-  call.given_pivots(pivots, lu.rows, 1, M);
-  call.not_in_place();
-  call.log_as(Routine::getrs, b, lu.rows);
+  const auto p = api::check_getrs<api::Native<T>>(call, op, lu_view, pivots, M, b_view);
   call.run<M>(
       [&](Gpu& gpu) {
-        lapack::getrs(gpu.queue, op, lu, {pivots, lu.rows}, b);
+        lapack::getrs(gpu.queue, op, p.lu, {pivots, p.lu.rows}, p.b);
       },
-      [&](Client& client) { offload::getrs(client, op, lu, pivots, b); });
+      [&](Client& client) { offload::getrs(client, op, p.lu, pivots, p.b); });
 }
 
 template <typename T, Memory M>

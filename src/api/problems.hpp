@@ -1,7 +1,8 @@
-// The checked operands of the routines that have both a single and a batched form. Each function
-// takes views or batches of views.
+// What the single and the batched form of a routine share. Each check takes views or batches of
+// views, and returns the operands.
 #pragma once
 
+#include <cmath>
 #include <string>
 
 #include "api/call.hpp"
@@ -122,6 +123,36 @@ Triangular<T> check_potrs(Call& call, Uplo uplo, Input factor_view, Output b_vie
   call.not_in_place();
   call.log_as(calls::Routine::potrs, b, factor.rows);
   return {Uplo::lower, factor, b};
+}
+
+/// The operands of getrs.
+template <typename T>
+struct Substitution {
+  Matrix<const T> lu;
+  Matrix<T> b;
+};
+
+template <typename T, typename Input, typename Output>
+Substitution<T> check_getrs(Call& call, Op op, Input lu_view, const int* pivots, Memory memory,
+                            Output b_view) {
+  call.enums(op);
+  const auto lu = call.square("LU", lu_view);
+  const auto b = call.matrix("B", b_view);
+  call.fit(b.rows == lu.rows, "B must have the rows of LU");
+  call.given_pivots(pivots, b.rows, b.count, memory);
+  call.not_in_place();
+  call.log_as(calls::Routine::getrs, b, b.rows);
+  return {lu, b};
+}
+
+/// ln det A, given its Cholesky factor in host memory.
+template <typename T>
+double log_det_on_host(Matrix<const T> factor) {
+  double sum = 0;
+  for (Index i = 0; i < factor.rows; ++i) {
+    sum += std::log(double{real_part(factor(i, i))});
+  }
+  return 2 * sum;
 }
 
 }  // namespace hyla::api
