@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(hyla VERSION 0.1.0 LANGUAGES C CXX
+project(hyla VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Dense linear algebra for NVIDIA GPUs")
 
 option(HYLA_CUDA "Build the libraries for real GPUs" ON)

@@ -11,7 +11,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 add_library(hyla_python_objects OBJECT core/module.cpp)
-target_include_directories(hyla_python_objects PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(hyla_python_objects PRIVATE hyla_headers)
 target_compile_options(hyla_python_objects PRIVATE -O1)
 
 file(GLOB entries CONFIGURE_DEPENDS hyla/*)

@@ -7,9 +7,9 @@
 #include <hyla/cholesky.hpp>
 #include <hyla/context.hpp>
 #include <hyla/eigen.hpp>
-#include <hyla/entrywise.hpp>
 #include <hyla/lu.hpp>
 #include <hyla/memory.hpp>
+#include <hyla/norm.hpp>
 #include <hyla/qr.hpp>
 #include <hyla/svd.hpp>
 #include <hyla/types.hpp>

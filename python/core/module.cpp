@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <tuple>
 
+#include "api/unpublished.hpp"
 #include "view.hpp"
 
 namespace hyla::python {
@@ -74,7 +75,7 @@ void convert_all(Context& ctx, View from, View to) {
     typed<true>(to, [&]<typename T>(T) {
       if constexpr (std::is_integral_v<S> == std::is_integral_v<T> &&
                     detail::ComplexNumber<S> == detail::ComplexNumber<T>) {
-        convert(ctx, from.beside<S>(to), to.all<T>());
+        unpublished::convert(ctx, from.beside<S>(to), to.all<T>());
       } else {
         throw Error("hyla converts only between precisions");
       }
@@ -93,7 +94,7 @@ void define_memory(nb::class_<Context>& context) {
   define(context, "download", copy_first<Memory::device, Memory::host>);
   define(context, "convert", convert_all);
   define(context, "keep_triangle", [](Context& ctx, bool lower, View a) {
-    typed(a, [&]<typename T>(T) { keep_triangle(ctx, uplo(lower), a.all<T>()); });
+    typed(a, [&]<typename T>(T) { unpublished::keep_triangle(ctx, uplo(lower), a.all<T>()); });
   });
   define(context, "norm", [](Context& ctx, View a) {
     return typed(a, [&]<typename T>(T) { return norm(ctx, Norm::one, a.first<T>()); });
@@ -183,11 +184,14 @@ void define_lu(nb::class_<Context>& context) {
     });
   });
   define(context, "det", [](Context& ctx, View lu, View pivots, View values) {
-    typed(lu, [&]<typename T>(T) { det(ctx, lu.all<T>(), pivots.data<int>(), values.data<T>()); });
+    typed(lu, [&]<typename T>(T) {
+      unpublished::det(ctx, lu.all<const T>(), pivots.data<int>(), values.data<T>());
+    });
   });
   define(context, "slogdet", [](Context& ctx, View lu, View pivots, View signs, View logs) {
     typed(lu, [&]<typename T>(T) {
-      det(ctx, lu.all<T>(), pivots.data<int>(), signs.data<T>(), logs.data<double>());
+      unpublished::det(ctx, lu.all<const T>(), pivots.data<int>(), signs.data<T>(),
+                       logs.data<double>());
     });
   });
 }

@@ -27,9 +27,8 @@ class _Pool:
             for index in range(len(self._idle)):
                 if self._idle[index].size >= size:
                     return self._idle.pop(index)
-            del self._idle[
-                -1:
-            ]  # the largest is outgrown, so no more are kept than were ever in use
+            # The largest is outgrown, so no more are kept than were ever in use.
+            del self._idle[-1:]
             try:
                 return self._allocate(size)
             except _core.Error:

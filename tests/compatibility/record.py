@@ -48,7 +48,7 @@ def main() -> None:
 
     exported = {name: abi.symbols(build / path) for name, path in abi.LIBRARIES.items()}
     forwarded = exported["libblas"] & abi.symbols(abi.cached(build, "HYLA_OPENBLAS"))
-    write_words(folder / "libhyla.txt", exported["libhyla"])
+    write_words(folder / "libhyla.txt", (s for s in exported["libhyla"] if "unpublished" not in s))
     write_words(folder / "libblas.txt", exported["libblas"] - forwarded)
     write_words(folder / "libblas_forwarded.txt", forwarded)
 

@@ -1,5 +1,5 @@
-// convert, keep_triangle, norm and det.
-#include <algorithm>
+#include "api/unpublished.hpp"
+
 #include <cmath>
 #include <vector>
 
@@ -8,23 +8,10 @@
 namespace hyla::test {
 namespace {
 
-using Entrywise = SettingTest;
-INSTANTIATE_SETTINGS(Entrywise, on_device_views(every_placement()));
+using Unpublished = SettingTest;
+INSTANTIATE_SETTINGS(Unpublished, on_device_views(every_placement()));
 
-template <typename T>
-double one_norm_of(const Dense<T>& a) {
-  double largest = 0;
-  for (Index col = 0; col < a.cols(); ++col) {
-    double sum = 0;
-    for (Index row = 0; row < a.rows(); ++row) {
-      sum += std::abs(std::complex<double>(a(row, col)));
-    }
-    largest = std::max(largest, sum);
-  }
-  return largest;
-}
-
-TEST_P(Entrywise, ConvertsBetweenPrecisionsAndLayouts) {
+TEST_P(Unpublished, ConvertsBetweenPrecisionsAndLayouts) {
   typed([&]<typename T>(T) {
     using Other =
         Public<NumberOf<std::conditional_t<sizeof(Real<T>) == 4, double, float>, ComplexNumber<T>>>;
@@ -32,7 +19,7 @@ TEST_P(Entrywise, ConvertsBetweenPrecisionsAndLayouts) {
     const std::vector members{random.matrix<T>(35, 3), random.matrix<T>(35, 3)};
     Guarded<T> from(ctx(), placement(), members, {.transposed = true});
     Guarded<Other> to(ctx(), placement(), std::vector(2, Dense<Other>(35, 3)));
-    convert(ctx(), from.batch(on_device), to.batch(on_device));
+    unpublished::convert<T, Other>(ctx(), from.batch(on_device), to.batch(on_device));
     const auto converted = to.read_all();
     for (int i = 0; i < 2; ++i) {
       const auto entry = [&](Index row, Index col) {
@@ -40,13 +27,16 @@ TEST_P(Entrywise, ConvertsBetweenPrecisionsAndLayouts) {
       };
       EXPECT_TRUE(same(converted[i], Dense<Other>(35, 3, entry)));
     }
-    EXPECT_TRUE(
-        refuses([&] { convert(ctx(), transposed(from.batch(on_device)), to.batch(on_device)); },
-                {"hyla::convert", "shapes"}));
+    EXPECT_TRUE(refuses(
+        [&] {
+          unpublished::convert<T, Other>(ctx(), transposed(from.batch(on_device)),
+                                         to.batch(on_device));
+        },
+        {"hyla::convert", "shapes"}));
   });
 }
 
-TEST_P(Entrywise, KeepsOneTriangle) {
+TEST_P(Unpublished, KeepsOneTriangle) {
   typed([&]<typename T>(T) {
     Random random(2);
     for (const Index n : {1, 2, 34}) {
@@ -54,7 +44,7 @@ TEST_P(Entrywise, KeepsOneTriangle) {
         const auto values = random.matrix<T>(n, random.pick<Index>({n, 3, 40}));
         Guarded<T> a(ctx(), placement(), std::vector(2, values.part(fill_of(uplo), nan<T>)),
                      random.layout());
-        keep_triangle(ctx(), uplo, a.batch(on_device));
+        unpublished::keep_triangle(ctx(), uplo, a.batch(on_device));
         for (const auto& member : a.read_all()) {
           EXPECT_TRUE(same(member, values.part(fill_of(uplo)))) << describe(n, uplo);
         }
@@ -63,38 +53,7 @@ TEST_P(Entrywise, KeepsOneTriangle) {
   });
 }
 
-TEST_P(Entrywise, TakesNorms) {
-  typed([&]<typename T>(T) {
-    Random random(3);
-    for (const Index n : {0, 1, 6, 70}) {
-      for (const bool flipped : {false, true}) {
-        SCOPED_TRACE(describe(n, flipped));
-        const double bound = static_cast<double>(n * n) * 4 * Limits<double>::epsilon();
-        const auto values = random.matrix<T>(n, n + 2);
-        auto a = place(values, {.transposed = flipped});
-        EXPECT_NEAR(norm(ctx(), Norm::one, a.view(on_device)), one_norm_of(values), bound);
-        EXPECT_NEAR(norm(ctx(), Norm::infinity, a.view(on_device)), one_norm_of(values.t()), bound);
-        for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
-          const auto whole = random.matrix<T>(n, n).whole(uplo);
-          auto half = place(whole.stored(uplo), {.transposed = flipped});
-          EXPECT_NEAR(norm(ctx(), uplo, half.view(on_device)), one_norm_of(whole), bound);
-        }
-      }
-    }
-  });
-}
-
-TEST_P(Entrywise, ANormIsNotFiniteIfAnEntryIsNot) {
-  typed([&]<typename T>(T) {
-    Dense<T> values(5, 300, T{1});
-    values(4, 290) = infinity<Real<T>>;
-    EXPECT_EQ(norm(ctx(), Norm::one, place(values).view(on_device)), infinity<double>);
-    values(2, 7) = nan<T>;
-    EXPECT_TRUE(std::isnan(norm(ctx(), Norm::one, place(values).view(on_device))));
-  });
-}
-
-TEST_P(Entrywise, GivesDeterminantsAndTheirLogarithms) {
+TEST_P(Unpublished, GivesDeterminantsAndTheirLogarithms) {
   typed([&]<typename T>(T) {
     // Each is its diagonal, with two rows exchanged.
     constexpr Index n = 70;
@@ -114,8 +73,8 @@ TEST_P(Entrywise, GivesDeterminantsAndTheirLogarithms) {
     auto signs = place(Dense<T>(3, 1));
     auto logs = place(Dense<double>(3, 1));
     getrf(ctx(), lu.batch(on_device), pivots.data(), info.data());
-    det(ctx(), lu.batch(on_device), pivots.data(), values.data());
-    det(ctx(), lu.batch(on_device), pivots.data(), signs.data(), logs.data());
+    unpublished::det<T>(ctx(), lu.batch(on_device), pivots.data(), values.data());
+    unpublished::det<T>(ctx(), lu.batch(on_device), pivots.data(), signs.data(), logs.data());
     const double bound = 4 * Limits<Real<T>>::epsilon();
     for (Index i = 0; i < 3; ++i) {
       const Real<T> magnitude = std::abs(corners[i]);

@@ -1,23 +1,13 @@
-#include <hyla/entrywise.hpp>
+#include "api/unpublished.hpp"
 
 #include "api/call.hpp"
 #include "kernels/elementwise/elementwise.hpp"
 #include "kernels/elementwise/measures.hpp"
-#include "lapack/common/magnitude.hpp"
 
-namespace hyla::detail {
-namespace {
+namespace hyla::unpublished {
 
 using api::Call;
 using api::Gpu;
-
-template <typename T>
-double largest_column_sum(Call& call, Fill fill, Matrix<const T> a) {
-  const auto work = [&](Gpu& gpu) { return a.empty() ? 0 : lapack::one_norm(gpu.queue, fill, a); };
-  return call.on_device(work, api::Waits::yes);
-}
-
-}  // namespace
 
 template <typename S, typename T>
 void convert(Context& ctx, Batch<DeviceView<const S>> from, Batch<DeviceView<T>> to) {
@@ -42,22 +32,6 @@ void keep_triangle(Context& ctx, Uplo uplo, Batch<DeviceView<T>> a_views) {
 }
 
 template <typename T>
-double general_norm(Context& ctx, Norm which, DeviceView<const T> a_view) {
-  Call call(ctx, "norm");
-  call.enums(which);
-  const auto a = call.matrix("A", a_view);
-  return largest_column_sum(call, Fill::full, which == Norm::one ? a : a.t());
-}
-
-template <typename T>
-double hermitian_norm(Context& ctx, Uplo uplo, DeviceView<const T> a_view) {
-  Call call(ctx, "norm");
-  const auto a = call.triangle("A", uplo, a_view);
-  return a.row_step == 1 ? largest_column_sum(call, fill_of(uplo), a)
-                         : largest_column_sum(call, fill_of(flip(uplo)), a.t());
-}
-
-template <typename T>
 void det(Context& ctx, Batch<DeviceView<const T>> lu_views, const int* pivots, T* values,
          double* logs) {
   Call call(ctx, "det");
@@ -75,15 +49,13 @@ void det(Context& ctx, Batch<DeviceView<const T>> lu_views, const int* pivots, T
 // NOLINTBEGIN(bugprone-macro-parentheses): S and T are types
 #define HYLA_INSTANTIATE_CONVERSION(S, T) \
   template void convert(Context&, Batch<DeviceView<const S>>, Batch<DeviceView<T>>);
-#define HYLA_INSTANTIATE(T)                                            \
-  HYLA_INSTANTIATE_CONVERSION(api::Public<Single<T>>, T)               \
-  HYLA_INSTANTIATE_CONVERSION(api::Public<Double<T>>, T)               \
-  template void keep_triangle(Context&, Uplo, Batch<DeviceView<T>>);   \
-  template double general_norm(Context&, Norm, DeviceView<const T>);   \
-  template double hermitian_norm(Context&, Uplo, DeviceView<const T>); \
+#define HYLA_INSTANTIATE(T)                                          \
+  HYLA_INSTANTIATE_CONVERSION(api::Public<Single<T>>, T)             \
+  HYLA_INSTANTIATE_CONVERSION(api::Public<Double<T>>, T)             \
+  template void keep_triangle(Context&, Uplo, Batch<DeviceView<T>>); \
   template void det(Context&, Batch<DeviceView<const T>>, const int*, T*, double*);
 // NOLINTEND(bugprone-macro-parentheses)
 HYLA_INSTANTIATE_CONVERSION(int, int)
 HYLA_FOR_EACH_PUBLIC_TYPE(HYLA_INSTANTIATE)
 
-}  // namespace hyla::detail
+}  // namespace hyla::unpublished
