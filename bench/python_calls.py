@@ -97,6 +97,7 @@ def measure(row: Row, workers: dict[str, Worker]) -> Reply:
     sound = [side for side in workers if side not in failures]
     return {
         "name": row.name,
+        "everyday": row.everyday,
         "seconds": {side: min(samples[side]) for side in sound},
         "error": {side: replies[side][-1]["error"] for side in sound},
         "replaced": replies["hyla"][-1].get("replaced", False),
@@ -107,7 +108,10 @@ def measure(row: Row, workers: dict[str, Worker]) -> Reply:
 def cpp_seconds(hyla_bench: Path, rows: list[Row]) -> dict[str, float]:
     """By the names of hyla-bench's rows; a row that it could not time is missing."""
     names = {name for row in rows for name in row.cpp}
-    if not names or not hyla_bench.exists():
+    if not names:
+        return {}
+    if not hyla_bench.exists():
+        print(f"python_calls: leaving out C++: there is no {hyla_bench}", file=sys.stderr)
         return {}
     options = {
         "--routines": ",".join({name.partition("/")[0] for name in names}),
@@ -215,7 +219,7 @@ def parse_options() -> tuple[argparse.Namespace, list[Row]]:
     add("--rows", default="", help="a regular expression (all rows)")
     add("--list", action="store_true", help="print the rows' names, and run nothing")
     add("--largest", type=int, default=10**6, metavar="N", help="cap every size at N")
-    add("--json", type=Path, metavar="FILE", help="also write the results, for scripts/plot")
+    add("--json", type=Path, metavar="FILE", help="also write the results as JSON")
     add("--hyla-run", metavar="PATH", default=shutil.which("hyla-run", path=search))
     add("--hyla-bench", metavar="PATH", type=Path, default=HERE.parent / "build/bin/hyla-bench")
     options = parser.parse_args()

@@ -1,6 +1,6 @@
 """One side of python_calls.py. It answers each line of JSON with another, until its input ends."""
 
-import importlib
+import importlib.metadata
 import json
 import os
 import sys
@@ -43,7 +43,10 @@ class Plain:
         import scipy.linalg
 
         scipy.linalg.lu_factor(np.linalg.inv(python_rows.noise(*[min(self.largest, 500)] * 2)))
-        return {"numpy": np.__version__, "scipy": scipy.__version__}
+        versions = {"numpy": np.__version__, "scipy": scipy.__version__}
+        for package in importlib.metadata.distributions(name="scikit-learn"):
+            versions.setdefault("scikit-learn", package.version)
+        return versions
 
     def bind(self) -> Callable[[], object]:
         function, operands = function_named(self.row.function), self.operands

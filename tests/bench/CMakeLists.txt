@@ -7,11 +7,11 @@ set_target_properties(hyla-sim-bench PROPERTIES
   OUTPUT_NAME hyla-bench RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/sim/bin)
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
-foreach(name IN ITEMS bench tables)
-  add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py
-    $<TARGET_FILE:hyla-sim-bench>)
-  set_tests_properties(${name} PROPERTIES LABELS sim)
-endforeach()
+add_test(NAME bench COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/bench_test.py
+  $<TARGET_FILE:hyla-sim-bench>)
+add_test(NAME tables COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tables_test.py
+  $<TARGET_FILE:hyla-sim-bench> "${HYLA_PIP_PYTHON}")
+set_tests_properties(bench tables PROPERTIES LABELS sim)
 
 if(TARGET hyla-bench)
   add_test(NAME bench_without_gpu COMMAND hyla-bench --sizes 100)
