@@ -55,14 +55,14 @@ template <typename T>
 void trsm(runtime::Queue& queue, Uplo uplo, Diag diag, T alpha, In<T> a, Matrix<T> b) {
   if (alpha == 0 || b.empty()) {
     kernels::scale(queue, T{0}, b);
-  } else if (is_small_solve(queue.device, b) && !is_better_halved(queue.device, b)) {
-    const auto by = diag == Diag::unit ? small::Divide::unit_triangle : small::Divide::triangle;
-    small::solve(queue, uplo, by, alpha, a, b);
   } else if (is_better_halved(queue.device, b)) {
     const auto [a11, a21, a22, b1, b2] = halve(uplo, a, b, cut_unit);
     batched::trsm(queue, uplo, diag, alpha, a11, b1);
     batched::gemm(queue, T{-1}, a21, b1, alpha, b2);
     batched::trsm(queue, uplo, diag, T{1}, a22, b2);
+  } else if (is_small_solve(queue.device, b)) {
+    const auto by = diag == Diag::unit ? small::Divide::unit_triangle : small::Divide::triangle;
+    small::solve(queue, uplo, by, alpha, a, b);
   } else {
     blas::trsm(queue, uplo, diag, alpha, a, b);
   }

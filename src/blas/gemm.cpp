@@ -10,6 +10,9 @@ namespace {
 
 using kernels::Product;
 
+constexpr Index fewest_partners = 3072;
+constexpr Index fewest_packed_entries = 1 << 20;
+constexpr std::size_t packed_alignment = 256;
 constexpr std::size_t most_packed_bytes = std::size_t{512} << 20;
 
 /// The workspace for a column-major, aligned copy of an operand, or 0 if the copy would not pay.
@@ -22,8 +25,9 @@ std::size_t packed_bytes(const kernels::GemmVariant<T>& variant, Matrix<const T>
                          Index partners) {
   const bool aligned = (reinterpret_cast<std::uintptr_t>(a.data) | a.ld() * sizeof(T)) % 16 == 0;
   const bool transposed = variant.arithmetic == kernels::Arithmetic::fma && a.row_step != 1;
-  const bool pays = partners >= 3072 && a.rows * a.cols >= 1 << 20 && a.count == 1;
-  const std::size_t bytes = round_up(a.rows * sizeof(T), 256) * a.cols;
+  const bool pays =
+      partners >= fewest_partners && a.rows * a.cols >= fewest_packed_entries && a.count == 1;
+  const std::size_t bytes = round_up(a.rows * sizeof(T), packed_alignment) * a.cols;
   const bool slow = !variant.splits() && (!aligned || transposed);
   return slow && pays && bytes <= most_packed_bytes ? bytes : 0;
 }

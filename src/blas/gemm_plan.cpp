@@ -23,9 +23,15 @@ constexpr double reduce_accesses = 1.2;
 constexpr double split_accesses = 2.5;
 constexpr double still_exposed = 0.35;  // of a tile's start and end, in a kernel that overlaps them
 constexpr double steadier_copies = 0.93;
-constexpr double straddling = 0.43;     // the loss when a complex product takes a byte of copying
-constexpr Index shallowest_slice = 64;  // in real numbers
+constexpr double straddling = 0.43;  // the loss when a complex product takes a byte of copying
+// What a multiprocessor loses by having few warps: more between FMAs than between long MMAs.
+constexpr double fma_exposure = 1.35;
+constexpr double mma_exposure = 0.33;
 
+constexpr Index shallowest_slice = 64;  // in real numbers
+constexpr Index most_sliced_waves = 4;
+
+/// In flop/s of the product itself: a split takes six tensor-core products for each, or three.
 template <typename T>
 double peak(const runtime::Device& device, Arithmetic arithmetic) {
   switch (arithmetic) {
@@ -84,8 +90,7 @@ class Estimator {
     const auto queued = static_cast<double>(ceil_div(whole + parts, processors_));
     const double room = variant_.blocks;
 
-    // Fewer warps hide less latency, which matters more between FMAs than between long MMAs.
-    const double exposure = variant_.arithmetic == Arithmetic::fma ? 1.35 : 0.33;
+    const double exposure = variant_.arithmetic == Arithmetic::fma ? fma_exposure : mma_exposure;
     const double slowdown = 1 + exposure * (1 / std::min(queued, room) - 1 / room) / variant_.warps;
     double total = static_cast<double>(depth) * depth_seconds_ * slowdown;
 
@@ -109,25 +114,38 @@ class Estimator {
       total += reduce_seconds + reduce_accesses * sums * value_seconds_;
     }
     if (variant_.splits()) {
-      const Index rows =
-          (variant_.presplit == Presplit::right ? 0 : product_.c.rows * components<T>)+(
-              variant_.presplit == Presplit::left ? 0 : product_.c.cols);
-      const Index values = rows * product_.depth();
+      const Index left = variant_.presplit == Presplit::right ? 0 : components<T> * product_.c.rows;
+      const Index right = variant_.presplit == Presplit::left ? 0 : product_.c.cols;
+      const Index values = (left + right) * product_.depth();
       total += split_seconds + split_accesses * static_cast<double>(values) * value_seconds_;
       total += variant_.presplit == Presplit::both ? 0 : streamed_seconds;
     }
     return total;
   }
 
+  /// Whether to try slicing the tiles that follow the first `whole`, in the last, partial wave.
+  [[nodiscard]] bool may_slice_after(Index whole) const {
+    if (variant_.splits() || whole == tiles) {
+      return false;
+    }
+    // When all the blocks start at once, the long ones may land together on one multiprocessor. The
+    // FMA kernels, of which many fit there, then lose more than slicing gains; and so does any that
+    // needs all its blocks to keep memory busy.
+    const bool lopsided = (variant_.arithmetic == Arithmetic::fma || waits_for_memory()) &&
+                          whole < Index{variant_.blocks} * processors_;
+    // The members of a batch should round alike, so all are sliced or none.
+    return whole == 0 || (product_.c.count == 1 && !lopsided);
+  }
+
+  const Index tiles;
+
+ private:
   /// Whether reading the operands once takes more than half as long as multiplying them.
   [[nodiscard]] bool waits_for_memory() const {
     const auto values = static_cast<double>(product_.c.rows + product_.c.cols);
     return 2 * values * value_seconds_ > static_cast<double>(tiles) * depth_seconds_ / processors_;
   }
 
-  const Index tiles;
-
- private:
   const GemmVariant<T>& variant_;
   const Product<T>& product_;
   int processors_;
@@ -155,26 +173,15 @@ GemmPlan<T> plan_gemm(const runtime::Device& device, Math math, const Product<T>
     };
     consider(1, 0);
 
-    // The last, partial wave may be sliced; but not part of a batch, whose members should round
-    // alike.
     const Index last_wave = estimator.tiles % device.multiprocessors;
     const Index whole = estimator.tiles - last_wave;
-    if (workspace == Workspace::none || variant.splits() || last_wave == 0 ||
-        (whole > 0 && product.c.count > 1)) {
+    if (workspace == Workspace::none || !estimator.may_slice_after(whole)) {
       continue;
     }
-    // When all the blocks start at once, the long ones may land together on one multiprocessor. The
-    // FMA kernels, of which many fit there, then lose more than slicing gains; and so does any that
-    // needs all its blocks to keep memory busy.
-    if ((variant.arithmetic == Arithmetic::fma || estimator.waits_for_memory()) && whole > 0 &&
-        whole < Index{variant.blocks} * device.multiprocessors) {
-      continue;
-    }
-    for (Index waves = 1; waves <= 4; ++waves) {
+    const Index most_slices = product.depth() * components<T> / shallowest_slice;
+    for (Index waves = 1; waves <= most_sliced_waves; ++waves) {
       const Index filling = waves * device.multiprocessors / last_wave;
-      if (const Index slices =
-              std::min(filling, product.depth() * components<T> / shallowest_slice);
-          slices > 1) {
+      if (const Index slices = std::min(filling, most_slices); slices > 1) {
         consider(slices, whole);
       }
     }

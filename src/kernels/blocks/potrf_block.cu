@@ -24,6 +24,7 @@ namespace hyla::kernels {
 namespace {
 
 constexpr int tile = 16;
+constexpr int threads = tile * tile;
 template <typename T>
 constexpr int frame = potrf_block_limit<T> / tile;
 
@@ -37,9 +38,9 @@ __device__ float inverse_root(float x) {
   return estimate == 0 ? 0 : fmaf(0.5F * estimate, fmaf(-x * estimate, estimate, 1), estimate);
 }
 
+/// By column, then row of the frame; padded for the banks.
 template <typename T>
-using Post =
-    T[tile][frame<T> * tile + 1];  // by column, then row of the frame; padded for the banks
+using Post = T[tile][frame<T> * tile + 1];
 
 template <typename T>
 struct alignas(16) Column {
@@ -171,8 +172,7 @@ __device__ void factor(const Matrix<T>& a, int* info, int offset) {
 }
 
 template <typename T>
-__global__ void __launch_bounds__(tile* tile)
-    potrf_block_kernel(Matrix<T> a, int* info, int offset) {
+__global__ void __launch_bounds__(threads) potrf_block_kernel(Matrix<T> a, int* info, int offset) {
   ptx::wait_for_earlier_kernels();
   factor(a.member(blockIdx.x), info + blockIdx.x, offset);
 }
@@ -181,16 +181,11 @@ __global__ void __launch_bounds__(tile* tile)
 
 template <typename T>
 void potrf_block(runtime::Queue& queue, Matrix<T> a, int* info, Index offset) {
-  constexpr Index most_blocks = 1 << 30;
-  for (Index first = 0; first < a.count; first += most_blocks) {
-    const runtime::Launch shape{
-        .grid = static_cast<unsigned>(std::min(a.count - first, most_blocks)),
-        .block = {tile, tile},
-        .shared_bytes = sizeof(Shared<T>),
-        .early = true};
-    runtime::launch<potrf_block_kernel<T>>(queue, shape, a, info + first, static_cast<int>(offset));
-    a.data += shape.grid.x * a.stride;
-  }
+  const runtime::Launch shape{.grid = static_cast<unsigned>(a.count),
+                              .block = {tile, tile},
+                              .shared_bytes = sizeof(Shared<T>),
+                              .early = true};
+  runtime::launch<potrf_block_kernel<T>>(queue, shape, a, info, static_cast<int>(offset));
 }
 
 #define HYLA_INSTANTIATE(T) template void potrf_block(runtime::Queue&, Matrix<T>, int*, Index);

@@ -33,7 +33,7 @@ __device__ void clear(const Matrix<T>& rest, int lane) {
 template <typename T>
 __global__ void __launch_bounds__(threads)
     clear_kernel(Matrix<T> a, const int* info, Index offset) {
-  const int lane = static_cast<int>(threadIdx.x) % warp_size;
+  const int lane = lane_index();
   const Index first = (Index{blockIdx.x} * blockDim.x + threadIdx.x - lane) * members_per_lane;
   ptx::wait_for_earlier_kernels();
   unsigned failures = 0;
@@ -62,9 +62,10 @@ void clear_past_bad_pivot(runtime::Queue& queue, Matrix<T> lower, const int* inf
   if (lower.empty()) {
     return;
   }
+  constexpr Index blocks_per_multiprocessor = 8;
   const Index lanes = ceil_div(lower.count, members_per_warp) * warp_size;
   const Index across = ceil_div(lanes, threads);
-  const Index filling = ceil_div(Index{8} * queue.device.multiprocessors, across);
+  const Index filling = ceil_div(blocks_per_multiprocessor * queue.device.multiprocessors, across);
   const Index down = std::min(ceil_div(lower.cols, warp_size), filling);
   const runtime::Launch shape{.grid = {static_cast<unsigned>(across), static_cast<unsigned>(down)},
                               .block = static_cast<unsigned>(std::min<Index>(lanes, threads)),

@@ -27,7 +27,7 @@ struct Reflector {
 template <typename T>
 __device__ __forceinline__ Reflector<T> reflector_for(T x, int head, int team = warp_size) {
   using R = Real<T>;
-  const bool is_head = static_cast<int>(threadIdx.x) % warp_size == head;
+  const bool is_head = lane_index() == head;
   const T alpha = shuffle(x, head);
   const R rest = warp_sum(is_head ? R{0} : real_part(conj(x) * x), team);
   const R square = real_part(conj(alpha) * alpha) + rest;

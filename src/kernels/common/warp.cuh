@@ -9,6 +9,14 @@ namespace hyla::kernels {
 constexpr int warp_size = 32;
 constexpr unsigned whole_warp = 0xffffffffU;
 
+/// This thread's place in a one-dimensional block.
+__device__ __forceinline__ int lane_index() {
+  return static_cast<int>(threadIdx.x) % warp_size;
+}
+__device__ __forceinline__ int warp_index() {
+  return static_cast<int>(threadIdx.x) / warp_size;
+}
+
 /// A value on which the whole warp agrees. The shuffle tells the compiler so, and it can then keep
 /// the value in a uniform register.
 template <typename T>

@@ -40,20 +40,13 @@ struct Group {
   Operand y[group_tiles][warp_size];
 };
 
-__device__ int lane() {
-  return static_cast<int>(threadIdx.x) % warp_size;
-}
-__device__ int warp() {
-  return static_cast<int>(threadIdx.x) / warp_size;
-}
-
 /// Where a lane's entries lie in an operand of ptx::mma_f64. A sum's columns are taken in the order
 /// that makes them lie as a left operand's do.
 __device__ int depth_of(int i) {
-  return lane() % 4 + 4 * i;
+  return lane_index() % 4 + 4 * i;
 }
 __device__ int sum_column() {
-  return lane() / 8 + lane() / 4 % 2 * 4;
+  return lane_index() / 8 + lane_index() / 4 % 2 * 4;
 }
 
 template <typename W>
@@ -70,26 +63,26 @@ __global__ void __launch_bounds__(threads)
     prepare_kernel(Matrix<const T> reflectors, Index top, Group<Double<T>>* groups) {
   using W = Double<T>;
   constexpr int rows = group_tiles * side;
-  auto& own = ptx::shared_memory<Preparation<W>>()[warp()];
-  const int id = static_cast<int>(blockIdx.x) * warps + warp();
-  const Index first_sweep = top - 1 + (pass_groups<T> - 1 - id % pass_groups<T>)*side;
+  auto& own = ptx::shared_memory<Preparation<W>>()[warp_index()];
+  const int id = static_cast<int>(blockIdx.x) * warps + warp_index();
+  const Index first_sweep = top - 1 + side * (pass_groups<T> - 1 - id % pass_groups<T>);
   const Index start = Index{id / pass_groups<T>} * bandwidth;
   ptx::wait_for_earlier_kernels();
 #pragma unroll
   for (int c = 0; c < side; ++c) {
     const Index sweep = first_sweep + c;
-    const bool exists = sweep >= 0 && sweep + 1 + start + lane() < reflectors.rows;
-    const W entry = exists ? W(reflectors_of(sweep, reflectors)[start + lane()]) : W{0};
-    own.v[c][c + lane()] = lane() == 0 ? W{1} : entry;
-    if (lane() < side) {
-      own.v[c][lane() < c ? lane() : lane() + bandwidth] = 0;
+    const bool exists = sweep >= 0 && sweep + 1 + start + lane_index() < reflectors.rows;
+    const W entry = exists ? W(reflectors_of(sweep, reflectors)[start + lane_index()]) : W{0};
+    own.v[c][c + lane_index()] = lane_index() == 0 ? W{1} : entry;
+    if (lane_index() < side) {
+      own.v[c][lane_index() < c ? lane_index() : lane_index() + bandwidth] = 0;
     }
-    if (lane() == 0) {
+    if (lane_index() == 0) {
       own.tau[c] = entry;
     }
   }
   __syncwarp();
-  for (int pair = lane(); pair < side * side; pair += warp_size) {
+  for (int pair = lane_index(); pair < side * side; pair += warp_size) {
     W sum = 0;
     for (int i = 0; i < rows; ++i) {
       add_product(sum, conj(own.v[pair / side][i]), own.v[pair % side][i]);
@@ -97,7 +90,7 @@ __global__ void __launch_bounds__(threads)
     own.gram[pair / side][pair % side] = sum;
   }
   __syncwarp();
-  for (int i = lane(); i < rows; i += warp_size) {
+  for (int i = lane_index(); i < rows; i += warp_size) {
     for (int c = 0; c < side; ++c) {  // y = τ (v − Y Vᴴ v), over the columns before it
       W sum = own.v[c][i];
       for (int before = 0; before < c; ++before) {
@@ -110,8 +103,8 @@ __global__ void __launch_bounds__(threads)
   for (int tile = 0; tile < group_tiles; ++tile) {
     const W* const v = own.v[sum_column()] + tile * side;
     const int row = tile * side + sum_column();
-    groups[id].v[tile][lane()] = {conj(v[depth_of(0)]), conj(v[depth_of(1)])};
-    groups[id].y[tile][lane()] = {-own.y[depth_of(0)][row], -own.y[depth_of(1)][row]};
+    groups[id].v[tile][lane_index()] = {conj(v[depth_of(0)]), conj(v[depth_of(1)])};
+    groups[id].y[tile][lane_index()] = {-own.y[depth_of(0)][row], -own.y[depth_of(1)][row]};
   }
 }
 
@@ -132,7 +125,8 @@ class Columns {
  public:
   __device__ Columns(Matrix<T> z, Index top) : rows_(static_cast<int>(z.rows - top) - depth_of(0)) {
     for (int half = 0; half < 2; ++half) {
-      const Index col = (Index{blockIdx.x} * warps + warp()) * warp_cols + lane() / 4 + 8 * half;
+      const Index col =
+          (Index{blockIdx.x} * warps + warp_index()) * warp_cols + lane_index() / 4 + 8 * half;
       starts_[half] = col < z.cols ? &z(top + depth_of(0), col) : nullptr;
     }
   }
@@ -227,11 +221,11 @@ __global__ void __launch_bounds__(threads, 2)
       W products[4] = {};
 #pragma unroll
       for (int tile = 0; tile < group_tiles; ++tile) {
-        multiply(products, window[first + tile], group->v[tile][lane()]);
+        multiply(products, window[first + tile], group->v[tile][lane_index()]);
       }
 #pragma unroll
       for (int tile = 0; tile < group_tiles; ++tile) {
-        multiply(window[first + tile], products, group->y[tile][lane()]);
+        multiply(window[first + tile], products, group->y[tile][lane_index()]);
       }
     }
 #pragma unroll

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "kernels/common/flat_grid.cuh"
 #include "kernels/common/warp.cuh"
 #include "runtime/launch.cuh"
 
@@ -13,6 +14,7 @@ namespace hyla::kernels {
 namespace {
 
 constexpr int threads = 128;
+using Grid = FlatGrid<threads>;
 constexpr int team_bits = 3;
 constexpr int team = 1 << team_bits;
 
@@ -46,7 +48,7 @@ __device__ int count_up_to(const Tridiagonal<R>& t, R x) {
 
 template <typename R>
 __global__ void __launch_bounds__(threads) bisect_kernel(Tridiagonal<R> t, Vector<R> w) {
-  const Index wanted = (Index{blockIdx.x} * threads + threadIdx.x) / team;
+  const Index wanted = Grid::thread() / team;
   const unsigned part = threadIdx.x % team;
   const unsigned head = threadIdx.x % warp_size - part;
   Key<R> below = 0;  // the last key that the eigenvalue is known to exceed
@@ -65,8 +67,7 @@ __global__ void __launch_bounds__(threads) bisect_kernel(Tridiagonal<R> t, Vecto
 
 template <typename R>
 void bisect(runtime::Queue& queue, Tridiagonal<R> t, Vector<R> w) {
-  const auto blocks = static_cast<unsigned>(ceil_div(t.order * team, threads));
-  runtime::launch<bisect_kernel<R>>(queue, {.grid = blocks, .block = threads}, t, w);
+  runtime::launch<bisect_kernel<R>>(queue, Grid::of(t.order * team), t, w);
 }
 
 #define HYLA_INSTANTIATE(R) template void bisect(runtime::Queue&, Tridiagonal<R>, Vector<R>);

@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include "kernels/common/arithmetic.cuh"
+#include "kernels/common/flat_grid.cuh"
 #include "kernels/common/householder.cuh"
 #include "ptx/flags.cuh"
 #include "ptx/shared.cuh"
@@ -110,13 +111,10 @@ class Step {
 
  private:
   __device__ static int row() {
-    return static_cast<int>(threadIdx.x) % warp_size;
-  }
-  __device__ static int warp() {
-    return static_cast<int>(threadIdx.x) / warp_size;
+    return lane_index();
   }
   __device__ static int col(int c) {
-    return warp() * share + c;
+    return warp_index() * share + c;
   }
 
   /// Gives every lane the entries of a vector that go with its columns.
@@ -135,7 +133,7 @@ class Step {
     for (int c = 0; c < share; ++c) {
       add_product(sum, block[c], v[c]);
     }
-    sums[warp()][row()] = sum;
+    sums[warp_index()][row()] = sum;
     __syncthreads();
     T halves[2] = {};
 #pragma unroll
@@ -188,7 +186,7 @@ __global__ void __launch_bounds__(threads)
 
 template <typename T>
 __global__ void read_off_kernel(Matrix<T> band, Tridiagonal<Real<T>> t) {
-  if (const Index i = Index{blockIdx.x} * threads + threadIdx.x; i < t.order) {
+  if (const Index i = FlatGrid<threads>::thread(); i < t.order) {
     t.d[i] = real_part(band(i, i));
     t.e[i] = i + 1 < t.order ? real_part(band(i + 1, i)) : 0;
   }
@@ -209,9 +207,7 @@ void chase_bulges(runtime::Queue& queue, Matrix<T> band, Tridiagonal<Real<T>> t,
       queue,
       {.grid = static_cast<unsigned>(at_once), .block = threads, .shared_bytes = sizeof(Shared<T>)},
       band, t, reflectors, Progress{counts.as<std::uint32_t>()});
-  runtime::launch<read_off_kernel<T>>(
-      queue, {.grid = static_cast<unsigned>(ceil_div(t.order, threads)), .block = threads}, band,
-      t);
+  runtime::launch<read_off_kernel<T>>(queue, FlatGrid<threads>::of(t.order), band, t);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type

@@ -6,6 +6,7 @@
 // sorting in it: the product that follows is then of a size that the host knows.
 #include "kernels/eigen/merge.hpp"
 
+#include "kernels/common/flat_grid.cuh"
 #include "kernels/eigen/secular.cuh"
 #include "runtime/launch.cuh"
 
@@ -13,6 +14,7 @@ namespace hyla::kernels {
 namespace {
 
 constexpr int threads = 256;
+using Grid = FlatGrid<threads>;
 constexpr int no_pole = -1;
 
 struct Row {
@@ -77,16 +79,9 @@ struct Pair : Lists {
         coupling(size > half ? t.e[start + half - 1] : 0) {}
 };
 
-__device__ int lane() {
-  return static_cast<int>(threadIdx.x) % warp_size;
-}
-__device__ Index thread_in_grid() {
-  return Index{blockIdx.x} * threads + threadIdx.x;
-}
-
 template <typename R>
 __global__ void tear_kernel(Tridiagonal<R> t, Matrix<R> blocks) {
-  const Index i = thread_in_grid();
+  const Index i = Grid::thread();
   if (i >= t.order) {
     return;
   }
@@ -101,7 +96,7 @@ __global__ void tear_kernel(Tridiagonal<R> t, Matrix<R> blocks) {
 /// A thread finds one row's place among both halves, of which the first wins ties.
 template <typename R>
 __global__ void sort_kernel(Tridiagonal<R> t, Matrix<const R> q, Lists lists) {
-  const Index row = thread_in_grid();
+  const Index row = Grid::thread();
   if (row >= t.order) {
     return;
   }
@@ -136,7 +131,7 @@ __global__ void deflate_kernel(Tridiagonal<R> t, Index width, Lists lists) {
   int poles = 0;
   int free_slot = pair.size;
   for (int base = 0; base < pair.size; base += warp_size) {
-    const int fetched = min(base + lane(), pair.size - 1);
+    const int fetched = min(base + lane_index(), pair.size - 1);
     const Sorted mine = pair.sorted[fetched];
     const int row = pair.order[fetched];
     for (int turn = 0; turn < min(warp_size, pair.size - base); ++turn) {
@@ -158,14 +153,14 @@ __global__ void deflate_kernel(Tridiagonal<R> t, Index width, Lists lists) {
         ++poles;
       }
       free_slot -= negligible || joins;
-      if (lane() == turn) {
+      if (lane_index() == turn) {
         pair.rows[row] = fate;
         if (negligible || joins) {
           pair.values[free_slot] = value;
           pair.sources[free_slot] = row;
         }
       }
-      if (lane() == 0 && !negligible) {
+      if (lane_index() == 0 && !negligible) {
         pair.poles[poles - 1] = open;
       }
     }
@@ -177,7 +172,7 @@ __global__ void deflate_kernel(Tridiagonal<R> t, Index width, Lists lists) {
 template <typename R, typename Visit>
 __device__ void with_warps_row(const Tridiagonal<R>& t, Index width, const Lists& lists,
                                Visit visit) {
-  if (const Index row = thread_in_grid() / warp_size; row < t.order) {
+  if (const Index row = Grid::thread() / warp_size; row < t.order) {
     const Pair<R> pair(t, width, lists, row);
     visit(pair, static_cast<int>(row - pair.start));
   }
@@ -188,7 +183,7 @@ __global__ void __launch_bounds__(threads) root_kernel(Tridiagonal<R> t, Index w
   with_warps_row(t, width, lists, [](const Pair<R>& pair, int j) {
     if (j < *pair.pole_count) {
       const Root root = SecularEquation(pair.poles, *pair.pole_count, fabs(pair.coupling)).root(j);
-      if (lane() == 0) {
+      if (lane_index() == 0) {
         pair.roots[j] = root;
         pair.values[j] = root.origin + root.offset;
       }
@@ -208,14 +203,14 @@ __global__ void __launch_bounds__(threads) gain_kernel(Tridiagonal<R> t, Index w
     const Pole pole = pair.poles[i];
     double product = 1;
 #pragma unroll 4
-    for (int j = lane(); j < count; j += warp_size) {
+    for (int j = lane_index(); j < count; j += warp_size) {
       const double beyond = j + 1 < count ? pair.poles[j + (j >= i)].at - pole.at : 1;
       product *= pair.roots[j].to(pole.at) / beyond;
     }
     for (int bit = 1; bit < warp_size; bit *= 2) {
       product *= shuffle_xor(product, bit);
     }
-    if (lane() == 0) {
+    if (lane_index() == 0) {
       pair.gains[i] = sqrt(fabs(product) / pole.weight);
     }
   });
@@ -226,13 +221,13 @@ template <typename R, typename Entry>
 __device__ void write_unit(const Pair<R>& pair, R* column, Entry entry) {
   double square = 0;
 #pragma unroll 4
-  for (int i = lane(); i < pair.size; i += warp_size) {
+  for (int i = lane_index(); i < pair.size; i += warp_size) {
     const double value = entry(pair.rows[i]);
     square += value * value;
   }
   const double length = sqrt(warp_sum(square));
 #pragma unroll 4
-  for (int i = lane(); i < pair.size; i += warp_size) {
+  for (int i = lane_index(); i < pair.size; i += warp_size) {
     column[i] = static_cast<R>(entry(pair.rows[i]) / length);
   }
 }
@@ -243,11 +238,11 @@ __global__ void __launch_bounds__(threads)
   with_warps_row(t, width, lists, [&](const Pair<R>& pair, int j) {
     const double value = pair.values[j];
     int rank = 0;
-    for (int i = lane(); i < pair.size; i += warp_size) {
+    for (int i = lane_index(); i < pair.size; i += warp_size) {
       rank += pair.values[i] < value || (pair.values[i] == value && i < j);
     }
     rank = warp_sum(rank);
-    if (lane() == 0) {
+    if (lane_index() == 0) {
       t.d[pair.start + rank] = static_cast<R>(value);
     }
     R* const column = &u(pair.start, rank);
@@ -272,15 +267,11 @@ __global__ void __launch_bounds__(threads)
   });
 }
 
-runtime::Launch with_threads(Index count) {
-  return {.grid = static_cast<unsigned>(ceil_div(count, threads)), .block = threads};
-}
-
 }  // namespace
 
 template <typename R>
 void tear(runtime::Queue& queue, Tridiagonal<R> t, Matrix<R> blocks) {
-  runtime::launch<tear_kernel<R>>(queue, with_threads(t.order), t, blocks);
+  runtime::launch<tear_kernel<R>>(queue, Grid::of(t.order), t, blocks);
 }
 
 template <typename R>
@@ -289,8 +280,8 @@ void merge(runtime::Queue& queue, Tridiagonal<R> t, In<R> q, Matrix<R> u) {
   const Lists lists = Lists::in(room.as<char>(), t.order);
   const Index width = q.cols;
   const auto pairs = static_cast<unsigned>(ceil_div(t.order, 2 * width));
-  const runtime::Launch warp_for_each = with_threads(t.order * warp_size);
-  runtime::launch<sort_kernel<R>>(queue, with_threads(t.order), t, q, lists);
+  const runtime::Launch warp_for_each = Grid::of(t.order * warp_size);
+  runtime::launch<sort_kernel<R>>(queue, Grid::of(t.order), t, q, lists);
   runtime::launch<deflate_kernel<R>>(queue, {.grid = pairs, .block = warp_size}, t, width, lists);
   runtime::launch<root_kernel<R>>(queue, warp_for_each, t, width, lists);
   runtime::launch<gain_kernel<R>>(queue, warp_for_each, t, width, lists);

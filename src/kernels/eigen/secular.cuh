@@ -33,6 +33,7 @@ class SecularEquation {
   [[nodiscard]] __device__ Root root(int j) const {
     constexpr int patience = 12;
     const bool last = j + 1 == count_;
+    // The last root is within ρ |z|² of its pole, and so in the first half of this gap.
     const double gap = last ? 6 * rho_ : poles_[j + 1].at - poles_[j].at;
     double x = gap / 2;
     Sums sums = sums_at(j, {poles_[j].at, x});
@@ -72,7 +73,7 @@ class SecularEquation {
 #pragma unroll
     for (int side = 0; side < 2; ++side) {
       // From the far end, since the terms grow towards the root.
-      const int lane = static_cast<int>(threadIdx.x) % warp_size;
+      const int lane = lane_index();
 #pragma unroll 4
       for (int i = lane; i < (side == 0 ? j + 1 : count_ - j - 1); i += warp_size) {
         const Pole pole = poles_[side == 0 ? i : count_ - 1 - i];

@@ -1,3 +1,5 @@
+// Each of a block's threads joins every 256th term, and leaves that in its own place in shared
+// memory, where a tree joins the places. The order thus depends on the length alone.
 #include "kernels/elementwise/fold.hpp"
 
 #include <cmath>

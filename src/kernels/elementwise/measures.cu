@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "kernels/common/flat_grid.cuh"
 #include "kernels/common/warp.cuh"
 #include "runtime/launch.cuh"
 
@@ -10,6 +11,7 @@ namespace hyla::kernels {
 namespace {
 
 constexpr int threads = 128;
+using Grid = FlatGrid<threads>;
 
 /// A power of two, and no more than a warp.
 int team_for(Index terms) {
@@ -20,18 +22,10 @@ int team_for(Index terms) {
   return team;
 }
 
-runtime::Launch teams(Index count, int team) {
-  return {.grid = static_cast<unsigned>(ceil_div(count * team, threads)), .block = threads};
-}
-
-__device__ Index thread_number() {
-  return Index{blockIdx.x} * threads + threadIdx.x;
-}
-
 template <typename T>
 __global__ void column_sums_kernel(Fill fill, Matrix<const T> a, int team, double* sums) {
-  const Index col = thread_number() / team;
-  const Index rank = thread_number() % team;
+  const Index col = Grid::thread() / team;
+  const Index rank = Grid::thread() % team;
   const Index rows = col < a.cols ? a.rows : 0;
   double sum = 0;
 #pragma unroll 4
@@ -58,8 +52,8 @@ __device__ T sign_of(T z, double magnitude) {
 template <typename T>
 __global__ void determinants_kernel(Vector<const T> diagonals, const int* pivots, int team,
                                     T* values, double* logs) {
-  const Index member = thread_number() / team;
-  const Index rank = thread_number() % team;
+  const Index member = Grid::thread() / team;
+  const Index rank = Grid::thread() % team;
   const Index order = member < diagonals.count ? diagonals.size : 0;
   Double<T> sign = 1;
   double log = 0;
@@ -94,7 +88,7 @@ void column_sums(runtime::Queue& queue, Fill fill, Matrix<const T> a, double* su
   // Where rows are contiguous, neighbouring lanes do better with a column each.
   const int team = a.row_step == 1 ? team_for(a.rows) : 1;
   if (a.cols > 0) {
-    runtime::launch<column_sums_kernel<T>>(queue, teams(a.cols, team), fill, a, team, sums);
+    runtime::launch<column_sums_kernel<T>>(queue, Grid::of(a.cols * team), fill, a, team, sums);
   }
 }
 
@@ -103,8 +97,8 @@ void determinants(runtime::Queue& queue, Vector<const T> diagonals, const int* p
                   double* logs) {
   const int team = team_for(diagonals.size);
   if (diagonals.count > 0) {
-    runtime::launch<determinants_kernel<T>>(queue, teams(diagonals.count, team), diagonals, pivots,
-                                            team, values, logs);
+    runtime::launch<determinants_kernel<T>>(queue, Grid::of(diagonals.count * team), diagonals,
+                                            pivots, team, values, logs);
   }
 }
 

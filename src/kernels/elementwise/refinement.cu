@@ -1,7 +1,11 @@
+// Rounding A and measuring it share one pass. A block stages a 64×64 tile, already rounded, in
+// shared memory, so that it reads and writes along each matrix's own layout; a thread to a row then
+// sums what is staged. A second kernel adds each row's pieces in order.
 #include "kernels/elementwise/refinement.hpp"
 
 #include <cmath>
 
+#include "kernels/common/flat_grid.cuh"
 #include "kernels/common/tile_walk.cuh"
 #include "ptx/shared.cuh"
 #include "runtime/launch.cuh"
@@ -11,6 +15,7 @@ namespace {
 
 constexpr int tile = 64;
 constexpr int threads = 256;
+using Grid = FlatGrid<threads>;
 
 template <typename T>
 using Staged = Single<T>[tile][tile + 1];  // [column][row]
@@ -52,12 +57,8 @@ __global__ void __launch_bounds__(threads)
   }
 }
 
-__device__ Index thread_in_grid() {
-  return Index{blockIdx.x} * threads + threadIdx.x;
-}
-
 __global__ void add_columns_kernel(Matrix<const double> a, double* totals) {
-  if (const Index row = thread_in_grid(); row < a.rows) {
+  if (const Index row = Grid::thread(); row < a.rows) {
     double total = 0;
     for (Index col = 0; col < a.cols; ++col) {
       total += a(row, col);
@@ -68,14 +69,10 @@ __global__ void add_columns_kernel(Matrix<const double> a, double* totals) {
 
 template <typename T>
 __global__ void add_correction_kernel(Matrix<const Single<T>> correction, Matrix<T> x) {
-  const Index row = thread_in_grid() % x.rows;
-  if (const Index col = thread_in_grid() / x.rows; col < x.cols) {
+  const Index row = Grid::thread() % x.rows;
+  if (const Index col = Grid::thread() / x.rows; col < x.cols) {
     x(row, col) += T(correction(row, col));
   }
-}
-
-runtime::Launch thread_for_each(Index count) {
-  return {.grid = static_cast<unsigned>(ceil_div(count, threads)), .block = threads};
 }
 
 }  // namespace
@@ -90,13 +87,13 @@ void narrow(runtime::Queue& queue, Fill fill, Matrix<const T> a, Matrix<Single<T
                               .block = threads,
                               .shared_bytes = sizeof(Staged<T>)};
   runtime::launch<narrow_kernel<T>>(queue, shape, fill, a, rounded, sums);
-  runtime::launch<add_columns_kernel>(queue, thread_for_each(a.rows), Matrix<const double>(sums),
+  runtime::launch<add_columns_kernel>(queue, Grid::of(a.rows), Matrix<const double>(sums),
                                       row_sums);
 }
 
 template <typename T>
 void add_correction(runtime::Queue& queue, In<Single<T>> correction, Matrix<T> x) {
-  runtime::launch<add_correction_kernel<T>>(queue, thread_for_each(x.rows * x.cols), correction, x);
+  runtime::launch<add_correction_kernel<T>>(queue, Grid::of(x.rows * x.cols), correction, x);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type

@@ -1,3 +1,6 @@
+// The permutation is kept as each row's source, and a list of exchanges passes through shared
+// memory to change those. To apply it, a block takes whole columns through a buffer that stays in
+// L2, so the scattered reads never reach memory.
 #include "kernels/elementwise/row_permutation.hpp"
 
 #include <algorithm>

@@ -86,7 +86,7 @@ __device__ __forceinline__ void store_tile(Accumulator& sum, const Product<T>& p
   constexpr int width = Accumulator::col_offset(Accumulator::cols);
   const bool plain = is_plain<Accumulator::run>(p, c, row, col, height, width);
 
-  const int lane = static_cast<int>(threadIdx.x) % warp_size;
+  const int lane = lane_index();
   row += Accumulator::first_row(lane);
   col += Accumulator::first_col(lane);
   T* const first = c + col * ld + row;
@@ -112,7 +112,7 @@ __device__ __forceinline__ void store_tile(Accumulator& sum, const Product<T>& p
 /// to neighbouring registers, and then half the main loop's FMAs meet a register-bank conflict.
 template <typename T, typename Accumulator>
 __device__ __forceinline__ void store_sums(Accumulator& sum, T alpha, T* corner, int ld) {
-  const int lane = static_cast<int>(threadIdx.x) % warp_size;
+  const int lane = lane_index();
   T* const first = corner + Accumulator::first_col(lane) * ld + Accumulator::first_row(lane);
   update<Accumulator::run>(sum, alpha, T{0}, first, ld, [](int, int) { return true; });
 }

@@ -85,10 +85,8 @@ struct FmaWarp {
     __device__ __forceinline__ static void add_term(T& sum, T x, T y, int sum_part, int y_part) {
       if constexpr (ComplexNumber<T>) {
         Real<T>& part = sum_part == 0 ? sum.re : sum.im;
-        part = fma(sum_part == y_part ? x.re
-                   : sum_part == 0    ? -x.im
-                                      : x.im,
-                   y_part == 0 ? y.re : y.im, part);
+        const Real<T> factor = sum_part == y_part ? x.re : sum_part == 0 ? -x.im : x.im;
+        part = fma(factor, y_part == 0 ? y.re : y.im, part);
       } else {
         sum = fma(x, y, sum);
       }

@@ -23,7 +23,6 @@
 namespace hyla::kernels::fp64 {
 
 constexpr int threads = warpgroup + consumers;
-constexpr int shared_limit = 227 << 10;
 constexpr int bookkeeping_bytes = 512;  // for the ring's jobs and barriers
 
 struct HopperTiling {
@@ -79,7 +78,8 @@ template <typename Config, bool Wide, typename T>
 __device__ __forceinline__ void fetch(typename Config::Shared& shared,
                                       typename Config::Position& at, const Product<T>& p,
                                       const Job& job, bool reads_c) {
-  const int prefetching_stages = min(8, ceil_div(job.depth, Config::depth));
+  constexpr int most_prefetching_stages = 8;
+  const int prefetching_stages = min(most_prefetching_stages, ceil_div(job.depth, Config::depth));
   const int thread = static_cast<int>(threadIdx.x);
   typename Config::template LeftLoader<Wide> left(p.left.member(job.member), job.row, job.first_k);
   typename Config::template RightLoader<Wide> right(p.right.member(job.member), job.col,
@@ -135,7 +135,7 @@ __device__ __forceinline__ void multiply(Accumulator& sum, typename Config::Shar
   using Right = typename Config::Right;
   constexpr int runs = Accumulator::runs;
   constexpr int last = Config::warp_cols / 16 - 1;
-  const int lane = static_cast<int>(threadIdx.x) % warp_size;
+  const int lane = lane_index();
   const int left_offset = Left::offset(warp.row, 0) + reader.template left_offset<Left>(lane);
   const int right_offset = Right::offset(warp.col, 0) + reader.template right_offset<Right>(lane);
   double left[runs][4];
@@ -225,7 +225,7 @@ template <typename Config, typename T>
 __device__ __forceinline__ void consume(typename Config::Shared& shared, const Jobs<T>& jobs,
                                         Scaling scaling) {
   const WarpCorner warp = warp_corner<Config>(static_cast<int>(threadIdx.x) - warpgroup);
-  const Fp64Lane<T> reader(static_cast<int>(threadIdx.x) % warp_size, jobs.product);
+  const Fp64Lane<T> reader(lane_index(), jobs.product);
   typename Config::Position at;
 #pragma unroll 1
   for (unsigned id = blockIdx.x; id < jobs.count; id += gridDim.x) {
@@ -300,10 +300,7 @@ GemmVariant<T> variant(double efficiency) {
           .blocks = 1,
           .overlaps_tiles = true,
           .efficiency = efficiency,
-          .runs_on =
-              [](const runtime::Device& device) {
-                return device.arch == 90 && runtime::loads<fp64_hopper_kernel<Config>>();
-              },
+          .runs_on = runs_on_hopper<fp64_hopper_kernel<Config>>,
           .resources =
               resources_of<fp64_hopper_kernel<Config>, threads, sizeof(typename Config::Shared)>,
           .launch = launch<T, Shape>};

@@ -81,7 +81,7 @@ class Outbox {
     const auto with_sign = [sign = std::uint64_t{negates} << 63](double x) {
       return __builtin_bit_cast(double, __builtin_bit_cast(std::uint64_t, x) ^ sign);
     };
-    const int lane = static_cast<int>(threadIdx.x) % warp_size;
+    const int lane = lane_index();
     tray += start_of(Accumulator::first_col(lane)) + Accumulator::first_row(lane);
 #pragma unroll
     for (int half = 0; half < 2; ++half) {

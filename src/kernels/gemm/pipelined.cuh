@@ -54,7 +54,7 @@ struct Pipelined {
   using RightLoader = OperandLoader<T, Right<Source>, Source, threads, Wide>;
 
   template <Along L, Along R>
-  static constexpr std::size_t shared_bytes = sizeof(T) * stages*(Left<L>::size + Right<R>::size);
+  static constexpr std::size_t shared_bytes = sizeof(T[stages][Left<L>::size + Right<R>::size]);
 };
 
 template <typename Config, Along L, Along R, bool Wide, typename T, typename Accumulator>
@@ -92,7 +92,7 @@ __device__ __forceinline__ void main_loop(Accumulator& sum, const Product<T>& p,
     __syncthreads();
   };
 
-  const int lane = static_cast<int>(threadIdx.x) % warp_size;
+  const int lane = lane_index();
   const T* const left = ring + Left::offset(warp.row, 0) + Fragments::left_offset(lane);
   const T* const right =
       ring + Left::size + Right::offset(warp.col, 0) + Fragments::right_offset(lane);

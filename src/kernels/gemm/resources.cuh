@@ -5,6 +5,12 @@
 
 namespace hyla::kernels {
 
+/// A GemmVariant's `runs_on`, for a kernel that is built for sm_90a alone.
+template <auto Kernel>
+bool runs_on_hopper(const runtime::Device& device) {
+  return device.arch == 90 && runtime::loads<Kernel>();
+}
+
 /// A GemmVariant's `resources`.
 template <auto Kernel, int Threads, std::size_t SharedBytes>
 KernelResources resources_of(const runtime::Device& device) {

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t piece_bytes = 16;
 constexpr int threads = 256;
+constexpr int most_groups = 16;
 
 /// blockIdx.x is a sliced tile, and blockIdx.y a run of blockDim.x pieces of its columns. Each of
 /// blockDim.y groups adds every blockDim.y-th slice, and the first group then adds the groups, so
@@ -85,11 +86,12 @@ bool gemm(runtime::Queue& queue, const GemmVariant<T>& variant, const Product<T>
   cut.sums = sums.as<T>();
   variant.launch(queue, product, cut);
 
-  const unsigned groups = cut.count > 16 ? 16 : 1;
+  const unsigned groups = cut.count > most_groups ? most_groups : 1;
   const dim3 block(threads / groups, groups);
   const dim3 grid(cut.tiles, ceil_div(sizeof(T) * tile_size, block.x * piece_bytes));
-  runtime::launch<add_slices<T>>(queue, {grid, block, threads * piece_bytes, /*early=*/true},
-                                 product, map, cut, variant.rows, tile_size);
+  const runtime::Launch shape{
+      .grid = grid, .block = block, .shared_bytes = threads * piece_bytes, .early = true};
+  runtime::launch<add_slices<T>>(queue, shape, product, map, cut, variant.rows, tile_size);
   return true;
 }
 

@@ -13,7 +13,7 @@ std::span<const GemmVariant<float>> gemm_variants() {
   using T = float;
   // Block tile, warp tile, stages, blocks to a multiprocessor, unroll; then the share of peak. The
   // first also computes the tiles that a split's guard refuses.
-  static const auto* const table = new std::vector(split::after<T>({
+  static const auto* const table = new std::vector(split::with_variants<T>({
       pipelined<T, FmaWarp, Tiling{128, 128, 16, 64, 32, 4, 2, 16}>(0.76),
       pipelined<T, FmaWarp, Tiling{64, 64, 16, 32, 32, 3, 4, 16}>(0.64),
       pipelined<T, FmaWarp, Tiling{128, 32, 16, 64, 16, 3, 4, 16}>(0.65),

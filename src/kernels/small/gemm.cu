@@ -141,7 +141,7 @@ struct WarpTile {
 
   __device__ static Result multiply(const Product<T>& p, Staged<T> a, Staged<T> b, int tile_row,
                                     int tile_col) {
-    const int group = static_cast<int>(threadIdx.x) % warp_size / 4;
+    const int group = lane_index() / 4;
     const int place = static_cast<int>(threadIdx.x) % 4;
     Result sums;
     int b_cols[squares];
@@ -205,7 +205,7 @@ struct WarpTile {
 
 template <typename Tile, typename T>
 __global__ void __launch_bounds__(most_threads, 2) gemm_kernel(Product<T> p, Runs runs) {
-  const Run run = runs.begin();
+  const MemberRun run = runs.begin();
   p.a.start_load(run);
   if (!p.b_is_a_transposed) {
     p.b.start_load(run);
@@ -321,7 +321,8 @@ void gemm(runtime::Queue& queue, T alpha, In<T> a, In<T> b, T beta, Matrix<T> c,
   constexpr int least_percent = std::is_same_v<Real<T>, double> ? 28 : ComplexNumber<T> ? 42 : 45;
   if (uses_tensor_cores<T>(queue) && percent_full >= least_percent) {
     // Warps with little to do would only keep other blocks out.
-    const int most = ComplexNumber<T> && percent_full < 65 ? 2 * warp_size : most_threads;
+    constexpr int busy_percent = 65;
+    const int most = ComplexNumber<T> && percent_full < busy_percent ? 2 * warp_size : most_threads;
     launch_gemm(queue, p, Packing<WarpTile<T>>(c.rows, c.cols, fitting, most), c.count);
   } else if (single.cost() <= std::min(usual.cost(), wide.cost())) {
     launch_gemm(queue, p, single, c.count);

@@ -33,7 +33,7 @@ struct Factorization {
     return reinterpret_cast<int*>(ptx::shared_memory<T>() + pivots_offset);
   }
 
-  __device__ void store(const Run& run) const {
+  __device__ void store(const MemberRun& run) const {
     __syncthreads();
     a.store(run);
 #pragma unroll 1
@@ -46,7 +46,7 @@ struct Factorization {
 
 template <typename T, typename Team>
 __global__ void __launch_bounds__(team_threads<Team>) team_kernel(Factorization<T> f, Runs runs) {
-  const Run run = runs.begin();
+  const MemberRun run = runs.begin();
   f.a.start_load(run);
   const int member = static_cast<int>(threadIdx.x / Team::lanes);
   const bool exists = member < run.members;
@@ -129,7 +129,7 @@ __device__ void update(T* a, int ld, int rows, int cols) {
 template <typename T, int LaneRows>
 __global__ void __launch_bounds__(most_block_threads, LaneRows == 1 ? 3 : 2)
     block_kernel(Factorization<T> f, Runs runs) {
-  const Run run = runs.begin();
+  const MemberRun run = runs.begin();
   f.a.start_load(run);
   const int thread = static_cast<int>(threadIdx.x);
   const bool first_warp = uniform(thread < warp_size ? 1 : 0) != 0;
@@ -203,6 +203,21 @@ void launch_blocks(runtime::Queue& queue, Matrix<T> a, int* pivots, int* info) {
   launch<block_kernel<T, LaneRows>>(queue, stage, a, pivots, info, Runs{a.count, 1}, threads);
 }
 
+template <typename T>
+auto launcher_for(Matrix<T> a) {
+  const Index side = std::max(a.rows, a.cols);
+  // Real teams come in more sizes, since they have fewer bytes to hide their instructions behind.
+  constexpr int past_4 = ComplexNumber<T> ? 8 : 6;
+  constexpr int past_8 = ComplexNumber<T> ? 16 : 12;
+  return side <= 4             ? launch_teams<T, 4>
+         : side <= past_4      ? launch_teams<T, past_4>
+         : side <= 8           ? launch_teams<T, 8>
+         : side <= past_8      ? launch_teams<T, past_8>
+         : side <= 16          ? launch_teams<T, 16>
+         : a.rows <= warp_size ? launch_blocks<T, 1>
+                               : launch_blocks<T, most_lane_rows>;
+}
+
 }  // namespace
 
 template <typename T>
@@ -215,18 +230,7 @@ bool fits_getrf(const runtime::Device& device, Matrix<T> a) {
 
 template <typename T>
 void getrf(runtime::Queue& queue, Matrix<T> a, int* pivots, int* info) {
-  const Index side = std::max(a.rows, a.cols);
-  // Real teams come in more sizes, since they have fewer bytes to hide their instructions behind.
-  constexpr bool real = !ComplexNumber<T>;
-  const auto chosen = side <= 4 ? launch_teams<T, 4> : side <= 6 ? launch_teams < T,
-             real ? 6 : 8 >
-      : side <= 8 ? launch_teams<T, 8>
-                  : side <= 12 ? launch_teams < T,
-             real ? 12 : 16 >
-      : side <= 16        ? launch_teams<T, 16>
-    : a.rows <= warp_size ? launch_blocks<T, 1>
-                          : launch_blocks<T, most_lane_rows>;
-  chosen(queue, a, pivots, info);
+  launcher_for(a)(queue, a, pivots, info);
 }
 
 #define HYLA_INSTANTIATE(T)                                    \

@@ -9,6 +9,7 @@
 
 #include "core/gain.hpp"
 #include "kernels/common/arithmetic.cuh"
+#include "kernels/common/flat_grid.cuh"
 #include "kernels/common/householder.cuh"
 #include "kernels/small/small.hpp"
 #include "ptx/shared.cuh"
@@ -17,7 +18,12 @@
 namespace hyla::kernels::small {
 namespace {
 
+// Iterations for each row: after which the test for a negligible entry is eased, and in all.
+constexpr int strict_iterations = 5;
+constexpr int most_iterations = 30;
+
 constexpr int threads = 64;
+using Grid = FlatGrid<threads>;
 
 HYLA_ANYWHERE int pitch_for(int order) {
   return order | 1;
@@ -33,7 +39,7 @@ class Eigensolver {
       : order_(order),
         team_(team),
         row_(static_cast<int>(threadIdx.x) & (team - 1)),
-        head_(static_cast<int>(threadIdx.x) % warp_size - row_),
+        head_(lane_index() - row_),
         pitch_(pitch_for(order)),
         entries_(ptx::shared_memory<T>() + (static_cast<int>(threadIdx.x) - row_) * pitch_),
         mine_(entries_ + row_ * pitch_) {}
@@ -105,11 +111,11 @@ class Eigensolver {
   /// of iterations, an entry need only be small beside the whole matrix.
   __device__ void diagonalize(bool with_vectors) {
     for (int iteration = 0;; ++iteration) {
-      const R floor = iteration < 5 * order_ ? epsilon * epsilon : epsilon;
+      const R floor = iteration < strict_iterations * order_ ? epsilon * epsilon : epsilon;
       const R neighbours = fabs(d_) + fabs(of(min(row_ + 1, team_ - 1), d_));
       e_ = fabs(e_) <= fmax(epsilon / 4 * neighbours, floor) ? 0 : e_;
       const unsigned couplings = votes(e_ != 0);
-      if (__all_sync(whole_warp, couplings == 0) || iteration == 30 * order_) {
+      if (__all_sync(whole_warp, couplings == 0) || iteration == most_iterations * order_) {
         failed_ = failed_ || couplings != 0;
         return;
       }
@@ -220,7 +226,7 @@ template <typename T>
 __global__ void __launch_bounds__(threads)
     heev_kernel(Matrix<const T> a, Vector<Real<T>> w, Matrix<T> z, int* info, int team) {
   // Teams past the end repeat the last member, which is in their warp, and write nothing.
-  const Index own = (Index{blockIdx.x} * threads + threadIdx.x) / team;
+  const Index own = Grid::thread() / team;
   const Index member = min(own, a.count - 1);
   if (__all_sync(whole_warp, own != member)) {
     return;
@@ -241,9 +247,8 @@ template <typename T>
 void heev(runtime::Queue& queue, In<T> a, Vector<Real<T>> w, Matrix<T> z, int* info) {
   const int order = static_cast<int>(a.rows);
   const int team = static_cast<int>(std::bit_ceil(static_cast<unsigned>(order)));
-  const runtime::Launch shape{.grid = static_cast<unsigned>(ceil_div(a.count * team, threads)),
-                              .block = threads,
-                              .shared_bytes = sizeof(T) * threads * pitch_for(order)};
+  runtime::Launch shape = Grid::of(a.count * team);
+  shape.shared_bytes = sizeof(T) * threads * pitch_for(order);
   runtime::launch<heev_kernel<T>>(queue, shape, a, w, z.empty() ? Matrix<T>{} : z, info, team);
 }
 

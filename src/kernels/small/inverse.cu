@@ -19,7 +19,7 @@ struct Inversion {
 
 template <typename T, typename Team>
 __global__ void __launch_bounds__(team_threads<Team>) inverse_kernel(Inversion<T> v, Runs runs) {
-  const Run run = runs.begin();
+  const MemberRun run = runs.begin();
   v.a.start_load(run);
   const int member = static_cast<int>(threadIdx.x / Team::lanes);
   const bool exists = member < run.members;

@@ -1,9 +1,12 @@
+// Each member has a team of neighbouring threads, as many as the work on it needs, and the teams
+// are laid end to end over the grid. Nothing is read twice, so nothing is staged in shared memory.
 #include "kernels/small/members.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
+#include "kernels/common/flat_grid.cuh"
 #include "kernels/common/warp.cuh"
 #include "ptx/grid.cuh"
 #include "runtime/launch.cuh"
@@ -12,11 +15,14 @@ namespace hyla::kernels::small {
 namespace {
 
 constexpr int threads = 128;
+using Grid = FlatGrid<threads>;
 
 template <auto Kernel, typename... Arguments>
 void launch(runtime::Queue& queue, Index all_threads, const Arguments&... arguments) {
-  if (const auto blocks = static_cast<unsigned>(ceil_div(all_threads, threads)); blocks > 0) {
-    runtime::launch<Kernel>(queue, {.grid = blocks, .block = threads, .early = true}, arguments...);
+  if (all_threads > 0) {
+    runtime::Launch shape = Grid::of(all_threads);
+    shape.early = true;
+    runtime::launch<Kernel>(queue, shape, arguments...);
   }
 }
 
@@ -28,7 +34,7 @@ struct Share {
 
 /// Returns once it is safe to read.
 __device__ Share begin(Index team) {
-  const Index thread = Index{blockIdx.x} * threads + threadIdx.x;
+  const Index thread = Grid::thread();
   ptx::wait_for_earlier_kernels();
   return {thread / team, thread % team};
 }

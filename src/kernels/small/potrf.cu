@@ -130,7 +130,7 @@ struct Factorization {
 
 template <typename T>
 __global__ void __launch_bounds__(threads) potrf_kernel(Factorization<T> f, Runs runs) {
-  const Run run = runs.begin();
+  const MemberRun run = runs.begin();
   f.a.start_load(run);
   const auto [rank, member] = f.teams.divide(static_cast<int>(threadIdx.x));
   T* const a = f.a.staged(run).member(member).data;

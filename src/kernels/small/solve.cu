@@ -107,7 +107,7 @@ __device__ void substitute(const Team& team, int order, T alpha, Staged<T> l, bo
 
 template <typename T>
 __global__ void __launch_bounds__(threads) solve_kernel(System<T> s, Runs runs) {
-  const Run run = runs.begin();
+  const MemberRun run = runs.begin();
   s.a.start_load(run);
   s.b.start_load(run);
   const Staged<T> triangles = s.a.staged(run);

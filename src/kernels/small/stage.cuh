@@ -47,7 +47,7 @@ class Divisor {
 };
 
 /// The consecutive members that one block works on.
-struct Run {
+struct MemberRun {
   Index first;
   int members;
 };
@@ -78,7 +78,7 @@ struct Runs {
   }
 
   /// This block's run, once it is safe to read.
-  [[nodiscard]] __device__ Run begin() const {
+  [[nodiscard]] __device__ MemberRun begin() const {
     ptx::wait_for_earlier_kernels();
     const Index first = Index{blockIdx.x} * members;
     return {first, static_cast<int>(std::min<Index>(members, count - first))};
@@ -117,7 +117,7 @@ class Stage {
   using Value = std::remove_const_t<T>;
   static constexpr int packet_size = 16 / sizeof(T);
   static constexpr int cache_line = bank_bytes / sizeof(T);
-  using Packet = kernels::Run<Value, packet_size>;
+  using Packet = Run<Value, packet_size>;
 
  public:
   /// Keeps the layout that `a` has, so that it moves in 16-byte packets wherever that is possible.
@@ -183,23 +183,23 @@ class Stage {
   }
 
   /// A run is skewed alike in both memories, so that their packets and cache lines line up.
-  [[nodiscard]] __device__ Staged<Value> staged(const Run& run) const {
+  [[nodiscard]] __device__ Staged<Value> staged(const MemberRun& run) const {
     Value* const data =
         ptx::shared_memory<Value>() + view_.offset + (skew(global_start(run)) & most_skew_);
     return {data, view_.row_step, view_.col_step, view_.stride};
   }
 
-  [[nodiscard]] __device__ int staged_members(const Run& run) const {
+  [[nodiscard]] __device__ int staged_members(const MemberRun& run) const {
     return std::min(run.members, most_members_);
   }
 
-  __device__ void start_load(const Run& run) const {
+  __device__ void start_load(const MemberRun& run) const {
     for_each_piece(run, [](auto* shared, const auto* global) {
       ptx::copy_async<sizeof(*shared)>(shared, global);
     });
   }
 
-  __device__ void store(const Run& run) const {
+  __device__ void store(const MemberRun& run) const {
     for_each_piece(run, [](const auto* shared, auto* global) { *global = *shared; });
   }
 
@@ -253,13 +253,13 @@ class Stage {
         static_cast<int>(bytes));
   }
 
-  [[nodiscard]] __device__ T* global_start(const Run& run) const {
+  [[nodiscard]] __device__ T* global_start(const MemberRun& run) const {
     return data_ + run.first * global_.stride;
   }
 
   /// Calls move(shared, global) on this thread's entries and packets of the run.
   template <typename Move>
-  __device__ void for_each_piece(const Run& run, Move move) const {
+  __device__ void for_each_piece(const MemberRun& run, Move move) const {
     const int members = staged_members(run);
     if (in_packets_) {
       walk_packets(staged(run).data, global_start(run), members, move);

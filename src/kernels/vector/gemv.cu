@@ -11,37 +11,19 @@
 #include "kernels/vector/gemv.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 
 #include "kernels/common/arithmetic.cuh"
 #include "kernels/common/run.cuh"
 #include "kernels/common/warp.cuh"
+#include "kernels/vector/gemv_plan.cuh"
 #include "ptx/grid.cuh"
 #include "ptx/shared.cuh"
 #include "runtime/launch.cuh"
 
 namespace hyla::kernels {
+namespace matvec {
 namespace {
-
-constexpr int most_threads = 256;
-/// To a multiprocessor. The widest numbers need more registers for their weights.
-template <typename T>
-constexpr int resident_blocks = sizeof(T) <= 8 ? 3 : 2;
-constexpr int lines_per_thread = 8;
-constexpr int slice_bytes = 16;
-template <typename T>
-constexpr int slice_size = slice_bytes / sizeof(T);
-
-/// What the contiguous lines are.
-enum class Lines { columns, rows };
-
-/// How a thread's slice of a line is loaded.
-enum class Access {
-  aligned,  // at once
-  shifted,  // at once, from the aligned address at or before its place
-  spread,   // entry by entry, a block's width apart, so that each load of a warp is contiguous
-};
 
 template <typename T>
 struct Problem {
@@ -51,19 +33,6 @@ struct Problem {
   T beta;
   Vector<T> y;
   Index split_stride = 0;  // from the y of one blockIdx.y to the next
-};
-
-/// How the blocks share a problem.
-struct Plan {
-  Access access;
-  int alignment;  // in entries, a power of two, that loads are shifted to; 1 if they are not
-  int along;      // blockDim.x
-  int across;     // blockDim.y
-  int run;        // entries of y that a block owns
-  int step;       // entries of x that it uses at a time
-  int parts;      // threads that hold a share of each entry of the run
-  int group;      // threads that add those shares
-  Index runs;     // in one y
 };
 
 template <typename T>
@@ -80,12 +49,6 @@ struct Places {
 /// Which of a block's lines is this thread's k-th.
 __device__ int line(int k) {
   return static_cast<int>(threadIdx.y + k * blockDim.y);
-}
-
-/// The address of an entry, counted in entries.
-template <typename T>
-HYLA_ANYWHERE std::uintptr_t address_of(const T* pointer) {
-  return reinterpret_cast<std::uintptr_t>(pointer) / sizeof(T);
 }
 
 /// A plan puts a thread's lines a multiple of its alignment apart, so one shift serves them all.
@@ -253,104 +216,6 @@ __global__ void __launch_bounds__(most_threads, resident_blocks<T>)
   }
 }
 
-template <typename T>
-Access access_for(const Matrix<const T>& a) {
-  const Index steps = (a.cols > 1 ? a.col_step : 0) | a.stride;
-  if ((address_of(a.data) | steps) % slice_size<T> == 0) {
-    return Access::aligned;
-  }
-  // Shifting makes the ends of the lines slow, and needs a line of each misalignment in a block.
-  constexpr Index long_line = 1024;
-  const bool worthwhile = a.rows >= long_line && a.cols >= slice_size<T> * lines_per_thread;
-  return worthwhile ? Access::shifted : Access::spread;
-}
-
-int at_most(Index wanted, int most) {
-  return static_cast<int>(std::min<Index>(wanted, most));
-}
-
-/// Fits the block to `lines` lines of `length`, with up to `most_along` threads along them unless
-/// they are few.
-template <typename T>
-void shape_block(Plan& plan, Index length, Index lines, int most_along) {
-  const int line_groups = at_most(ceil_div(lines, lines_per_thread), most_threads);
-  const int spare = most_threads / static_cast<int>(std::bit_ceil<unsigned>(line_groups));
-  plan.along = at_most(ceil_div(length, slice_size<T>), std::max(most_along, spare));
-  plan.across = std::clamp(line_groups, ceil_div(warp_size, plan.along), most_threads / plan.along);
-}
-
-template <typename T>
-Plan plan_for(Lines lines, const Matrix<const T>& a, int most_along) {
-  constexpr int slice = slice_size<T>;
-  Plan plan{};
-  plan.access = access_for(a);
-  const bool shifted = plan.access == Access::shifted;
-  plan.alignment = shifted ? slice : 1;
-  if (lines == Lines::columns) {
-    shape_block<T>(plan, a.rows, a.cols, at_most(most_along, most_threads / plan.alignment));
-    plan.across = round_up(plan.across, plan.alignment);
-    plan.run = (plan.along - (shifted ? 1 : 0)) * slice;  // what is in reach whatever the shift
-    plan.step = plan.across * lines_per_thread;
-    plan.parts = plan.across;
-    plan.runs = ceil_div(a.rows, plan.run);
-  } else {
-    // Whole cache lines are best, if that many interleaved runs are still full.
-    constexpr int cache_line = 128 / sizeof(T);
-    if (shifted && a.cols >= Index{4} * cache_line * lines_per_thread) {
-      plan.alignment = cache_line;
-    }
-    const Index alike = ceil_div(a.cols, plan.alignment);
-    shape_block<T>(plan, a.rows, alike, most_along);
-    plan.run = plan.across * lines_per_thread;
-    plan.step = plan.along * slice;
-    plan.parts = plan.along;
-    plan.runs = ceil_div(alike, plan.run) * plan.alignment;
-  }
-  plan.group = static_cast<int>(
-      std::bit_floor<unsigned>(std::clamp(plan.along * plan.across / plan.run, 1, warp_size)));
-  return plan;
-}
-
-/// Threads along a column that make one cache line.
-constexpr int narrow = 8;
-
-template <typename T>
-bool is_small(const Matrix<const T>& a, Index count) {
-  constexpr Index most_bytes = 128 << 20;
-  return count == 1 && a.rows * a.cols * Index{sizeof(T)} <= most_bytes &&
-         access_for(a) == Access::aligned;
-}
-
-/// The most threads along the lines that pay, as measured.
-template <typename T>
-int preferred_along(Lines lines, const Matrix<const T>& a, Index count) {
-  if (lines == Lines::rows) {
-    // On a short line, several steps make up for the sum across the threads.
-    return a.rows < 64 * slice_size<T> ? 16 : most_threads;
-  }
-  return is_small(a, count) ? narrow : 64;
-}
-
-/// The threads along a small matrix's columns that leave about a run for each multiprocessor, which
-/// spares the second launch; or 0 if those runs would be too short.
-template <typename T>
-int along_for_one_launch(const runtime::Device& device, const Matrix<const T>& a, Index count) {
-  const Index fewest_runs = device.multiprocessors * 9 / 10 + 1;
-  const Index along = std::bit_floor<std::uint64_t>(a.rows / slice_size<T> / fewest_runs);
-  return is_small(a, count) && along >= narrow ? at_most(along, 64) : 0;
-}
-
-/// How many blocks should share each of `runs` runs of `steps` steps: enough for one wave of
-/// blocks, or for a few, which evens out their ends, if each still has much to do.
-template <typename T>
-Index splits_for(const runtime::Device& device, Index runs, Index steps) {
-  constexpr Index least_steps = 4;
-  constexpr Index long_wave = 64;  // steps
-  const Index wave = Index{device.multiprocessors} * resident_blocks<T>;
-  const Index waves = runs * steps >= wave * long_wave ? 4 : 1;
-  return std::min(waves * wave / runs, steps / least_steps);
-}
-
 template <typename T, Lines Kind>
 void launch_plan(runtime::Queue& queue, const Problem<T>& p, const Plan& plan, Index splits) {
   constexpr Index most_blocks = 1 << 30;
@@ -382,13 +247,14 @@ void multiply(runtime::Queue& queue, const Problem<T>& p) {
 }
 
 }  // namespace
+}  // namespace matvec
 
 template <typename T>
 void gemv(runtime::Queue& queue, T alpha, In<T> a, VectorIn<T> x, T beta, Vector<T> y) {
   if (a.row_step == 1 && (a.col_step != 1 || a.rows > 1)) {
-    multiply<T, Lines::columns>(queue, {alpha, a, x, beta, y});
+    matvec::multiply<T, matvec::Lines::columns>(queue, {alpha, a, x, beta, y});
   } else {
-    multiply<T, Lines::rows>(queue, {alpha, a.t(), x, beta, y});
+    matvec::multiply<T, matvec::Lines::rows>(queue, {alpha, a.t(), x, beta, y});
   }
 }
 
@@ -396,8 +262,9 @@ template <typename T>
 void sum_columns(runtime::Queue& queue, T alpha, In<T> partial, T beta, Vector<T> y) {
   // The sums are in L2, so latency is all that counts: as many threads across them as can help.
   constexpr int one_sector = 2;
-  launch_plan<T, Lines::columns>(queue, {alpha, partial, {}, beta, y},
-                                 plan_for(Lines::columns, partial, one_sector), 1);
+  constexpr auto columns = matvec::Lines::columns;
+  matvec::launch_plan<T, columns>(queue, {alpha, partial, {}, beta, y},
+                                  matvec::plan_for(columns, partial, one_sector), 1);
 }
 
 #define HYLA_INSTANTIATE(T)                                                 \

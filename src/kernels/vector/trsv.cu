@@ -32,7 +32,7 @@ constexpr int quarters = 4;  // a thread multiplies a quarter of one row of each
 template <typename T>
 constexpr int quarter = strip<T> / quarters;
 template <typename T>
-constexpr int trsv_threads = strip<T>* quarters;
+constexpr int trsv_threads = quarters* strip<T>;
 template <typename T>
 constexpr int most_sides = trsv_threads<T> / warp_size;
 

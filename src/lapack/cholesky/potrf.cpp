@@ -39,14 +39,11 @@ bool factor_panel(Queue& queue, Matrix<T> a, Index offset,
   return factor_panel(queue, a.from(half, half), offset + half, factor_diagonal);
 }
 
-/// Wide panels make the trailing update efficient; narrow ones keep the critical path short.
 template <typename T>
 Index panel_width(const Queue& queue, Matrix<T> rest) {
-  Index width = diagonal_block<T>;
-  while (width < 2048 && rest.cols >= 12 * width) {
-    width *= 2;
-  }
-  return std::max(std::min(width, rest.cols), emulated_panel<T>(queue, rest.cols));
+  constexpr PanelWidths widths{
+      .narrowest = diagonal_block<T>, .widest = 2048, .panels_to_widen = 12};
+  return std::max(widths.at(rest.cols), emulated_panel<T>(queue, rest.cols));
 }
 
 /// Right-looking with look-ahead: the next panel is updated and factored on the urgent queue while

@@ -14,7 +14,17 @@ struct Columns {
   [[nodiscard]] Index size() const { return end - first; }
 };
 
-/// The panel that starts at column `first` of `order`. None is wider than the one before.
+/// Wide panels make the trailing update efficient; narrow ones keep the critical path short.
+struct PanelWidths {
+  Index narrowest;
+  Index widest;
+  Index panels_to_widen;  // a width doubles while at least so many panels of it are left
+
+  /// With `left` columns to go.
+  [[nodiscard]] Index at(Index left) const;
+};
+
+/// LU's or QR's panel that starts at column `first` of `order`. None is wider than the one before.
 Columns panel_at(Index first, Index order);
 
 /// The width of a panel whose update is deep enough to gain by emulation, with `left` columns to

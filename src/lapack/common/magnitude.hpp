@@ -1,5 +1,5 @@
 // How large a matrix in device memory is. An entry's size is |re| + |im|, and a NaN is larger than
-// any number. These block.
+// any number. These block, and take no empty matrix.
 #pragma once
 
 #include <cmath>

@@ -81,10 +81,9 @@ void reduce_to_band(Queue& queue, Matrix<T> a, Vector<T> tau, Matrix<T> band) {
       break;
     }
     const Matrix<T> v = a.block(next, done, a.rows - next, width);
-    PanelQr<T>{queue,      leaves, v, tau.part(done, width), band.block(next, done, width, width),
-               room.matrix}
-        .factor({0, width});
-    add_terms<T>(queue, a.from(next, next), debt.block(next, 0, owed), v, tau.part(done, width),
+    const Vector<T> own_tau = tau.part(done, width);
+    factor_panel(queue, leaves, v, own_tau, band.block(next, done, width, width), room.matrix);
+    add_terms<T>(queue, a.from(next, next), debt.block(next, 0, owed), v, own_tau,
                  debt.block(next, owed, 2 * width), room.matrix);
   }
   kernels::copy<T>(queue, diagonal_blocks(a), diagonal_blocks(band), Fill::lower);

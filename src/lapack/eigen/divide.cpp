@@ -39,7 +39,8 @@ bool solve_leaves(Queue& queue, kernels::Tridiagonal<R> t, Matrix<R> stack) {
   return std::ranges::all_of(infos, [](int info) { return info == 0; });
 }
 
-/// Joined = Q U, a block of Q at a time.
+/// Joined = Q U, a block of Q at a time. While blocks are small, all the whole pairs of them go as
+/// one batch.
 template <typename R>
 void multiply(Queue& queue, Matrix<R> q, Matrix<R> u, Matrix<R> joined) {
   constexpr Index widest_batch = 512;  // gemm has more ways to do a single product
@@ -47,7 +48,7 @@ void multiply(Queue& queue, Matrix<R> q, Matrix<R> u, Matrix<R> joined) {
   for (Index first = 0; first < q.rows;) {
     const Index left = q.rows - first;
     const Index rows = std::min(width, left);
-    const Index cols = std::min(2 * width, left + first % (2 * width));
+    const Index cols = std::min(2 * width, left + first % (2 * width));  // of its pair
     const Index count =
         first == 0 && width <= widest_batch ? std::max<Index>(left / (2 * width) * 2, 1) : 1;
     blas::gemm(queue, R{1}, blocks_of(q, first, rows, rows, count),

@@ -23,7 +23,8 @@ PanelWork work_of(const runtime::Device& device, Index rows, Columns panel) {
 }  // namespace
 
 // Right-looking with look-ahead: the next panel is updated and factored on the urgent queue while
-// the main one updates the rest.
+// the main one updates the rest. The update reads V as an ordinary matrix, so a panel's R waits in
+// workspace until the next panel is done, and only then takes its place on top of V.
 template <typename T>
 void geqrf(runtime::Gpu& gpu, Matrix<T> a, Vector<T> tau) {
   if (a.empty()) {
@@ -42,18 +43,17 @@ void geqrf(runtime::Gpu& gpu, Matrix<T> a, Vector<T> tau) {
     const Columns next = panel_at(panel.end, tau.size);
     const Matrix<T> v = a.from(done, done).col_range(0, panel.size());
     const Matrix<T> c = a.from(done, panel.end);
+    const Vector<T> own_tau = tau.part(done, v.cols);
     const Matrix<T> new_r = triangles.matrix.block(0, turn % 2 * widest, v.cols, v.cols);
     {  // A₁ = Q R₁₁
       const Span span(Lane::panel, "panel", gpu.urgent.stream());
-      PanelQr<T>{gpu.urgent, leaves, v, tau.part(done, v.cols), new_r, panel_room.matrix}.factor(
-          {0, v.cols});
+      factor_panel(gpu.urgent, leaves, v, own_tau, new_r, panel_room.matrix);
     }
     gpu.queue.follow(gpu.urgent);
     kernels::copy<T>(gpu.queue, r, place_of_r, Fill::upper);
     if (!c.empty()) {  // A₂ = Qᴴ A₂ = A₂ − V W
       const Span span(Lane::update, "trailing update", gpu.queue.stream());
-      const Matrix<T> w =
-          coefficients<T>(gpu.queue, a.from(done, done), tau.part(done, v.cols), room.matrix);
+      const Matrix<T> w = coefficients<T>(gpu.queue, a.from(done, done), own_tau, room.matrix);
       gpu.urgent.follow(gpu.queue);
       blas::gemm(gpu.urgent, T{-1}, v, w.col_range(0, next.size()), T{1},
                  c.col_range(0, next.size()));

@@ -71,7 +71,7 @@ class Iteration {
     return norm > 0;
   }
 
-  /// Whether all singular values do.
+  /// Whether every singular value exceeds the bound.
   [[nodiscard]] bool exceeds(double bound) const {
     kernels::copy<T>(queue_, gram_.matrix, spare_.matrix, Fill::lower);
     factor(spare_.matrix, -bound * bound);

@@ -1,4 +1,6 @@
-// From doubles to their residues, and from a product's residues back to doubles.
+// From doubles to their residues, and from a product's residues back to doubles. A thread owns one
+// row of a core matrix on the way in, and a lane's words on the way out: what it reads or writes
+// is already in the tensor cores' order, so neither kernel needs shared memory.
 #include "kernels/common/arithmetic.cuh"
 #include "kernels/gemm/emulated/residue.cuh"
 #include "runtime/launch.cuh"

@@ -55,7 +55,7 @@ void multiply_planes(Queue& queue, [[maybe_unused]] MainLoop main_loop, const Pa
 }
 
 /// Rows or columns of C, from `first` up to `end`.
-struct Span {
+struct Interval {
   Index first;
   Index end;
 
@@ -65,8 +65,8 @@ struct Span {
 /// Calls visit(rows, cols, fill) for the parts of a block of C that lie in its `fill`. A part is
 /// either whole, or has its corner on the diagonal.
 template <typename Visit>
-void for_each_part(Span rows, Span cols, Fill fill, Visit visit) {
-  const auto part = [&](Span some_rows, Span some_cols, Fill its_fill) {
+void for_each_part(Interval rows, Interval cols, Fill fill, Visit visit) {
+  const auto part = [&](Interval some_rows, Interval some_cols, Fill its_fill) {
     if (some_rows.size() > 0 && some_cols.size() > 0) {
       visit(some_rows, some_cols, its_fill);
     }
@@ -88,14 +88,14 @@ void multiply_panels(Queue& queue, const Product<T>& p, MainLoop main_loop, cons
   auto* const residues = reinterpret_cast<Piece*>(right.slab(plane_count<T>, 0, 0));
   const double* const col_scales = scales + p.c.rows;
   for (Index top = 0; top < p.c.rows; top += cut.rows) {
-    const Span rows{top, std::min(top + cut.rows, p.c.rows)};
+    const Interval rows{top, std::min(top + cut.rows, p.c.rows)};
     take_residues(queue, p.left.row_range(top, rows.size()), scales + top, left, refused);
     const Index end = p.fill == Fill::lower ? std::min(rows.end, p.c.cols) : p.c.cols;
     for (Index first = p.fill == Fill::upper ? top : 0; first < end; first += cut.cols) {
-      const Span cols{first, std::min(first + cut.cols, end)};
+      const Interval cols{first, std::min(first + cut.cols, end)};
       take_residues(queue, p.right.row_range(first, cols.size()), col_scales + first, right,
                     refused);
-      for_each_part(rows, cols, p.fill, [&](Span i, Span j, Fill fill) {
+      for_each_part(rows, cols, p.fill, [&](Interval i, Interval j, Fill fill) {
         Product<T> part = p;
         part.c = p.c.block(i.first, j.first, i.size(), j.size());
         part.fill = fill;
@@ -124,9 +124,11 @@ double seconds(const runtime::Device& device, const Product<T>& p) {
   constexpr double launch_seconds = 40e-6;
   constexpr double memory_efficiency = 0.75;
   constexpr double epilogue_depth = 256;
-  double efficiency = 0.39;
+  constexpr double mma_efficiency = 0.39;
+  double efficiency = mma_efficiency;
 #ifdef HYLA_HOPPER
-  efficiency = has_wgmma(device) ? 0.68 : efficiency;
+  constexpr double wgmma_efficiency = 0.68;
+  efficiency = has_wgmma(device) ? wgmma_efficiency : efficiency;
 #endif
   const TileMap map(p.c.rows, p.c.cols, p.fill, tile_side, tile_side);
   const double entries = static_cast<double>(map.size()) * tile_bytes;

@@ -4,6 +4,7 @@
 // the rows, and each fetches half of those for both. One producer thread keeps a ring of stages
 // full, and two consumer warpgroups take 64 columns each, with both operands in shared memory.
 #include "kernels/gemm/emulated/residue.cuh"
+#include "kernels/gemm/resources.cuh"
 #include "kernels/gemm/ring.cuh"
 #include "ptx/barrier.cuh"
 #include "ptx/bulk_copy.cuh"
@@ -63,7 +64,7 @@ __device__ __forceinline__ void produce(Shared& shared, const Panel& panel) {
 
 /// Tells both producers that this warp has finished with a stage.
 __device__ __forceinline__ void release(ptx::Barrier& empty) {
-  if (const int lane = static_cast<int>(threadIdx.x) % warp_size; lane < cluster) {
+  if (const int lane = lane_index(); lane < cluster) {
     empty.arrive_in(lane);
   }
 }
@@ -129,7 +130,7 @@ __global__ void __launch_bounds__(threads, 1)
 }  // namespace
 
 bool has_wgmma(const runtime::Device& device) {
-  return device.arch == 90 && runtime::loads<hopper_kernel>();
+  return runs_on_hopper<hopper_kernel>(device);
 }
 
 void multiply_on_hopper(runtime::Queue& queue, const Panel& panel, const Moduli& moduli) {

@@ -31,7 +31,7 @@ __device__ __forceinline__ void copy_slab(unsigned char* to, const unsigned char
 }
 
 __device__ __forceinline__ void multiply_stage(Sums& sums, const Stage& stage, int row, int col) {
-  const int lane = static_cast<int>(threadIdx.x) % warp_size;
+  const int lane = lane_index();
 #pragma unroll
   for (int core = 0; core < slab_depth / core_depth; core += mma_depth / core_depth) {
     std::uint32_t right[warp_cols / piece_cols][4];
@@ -66,7 +66,7 @@ __global__ void __launch_bounds__(threads, 2)
   const int top = block % slabs_across * slab_rows;
   const int left = block / slabs_across % slabs_across * slab_rows;
   const TileMap::Corner corner = panel.map[tile];
-  const int warp = static_cast<int>(threadIdx.x) / warp_size;
+  const int warp = warp_index();
   const int row = warp % warps_down * warp_rows;
   const int col = warp / warps_down * warp_cols;
   const auto fetch = [&](int k) {

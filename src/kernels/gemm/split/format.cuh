@@ -7,8 +7,8 @@
 // of BF16 parts has been lifted by a power of two, and ends in a trailer that says by which.
 //
 // A complex product is split as the real one of twice the rows and twice the depth (the 1m method).
-// Each a + bi of the left operand becomes the block [a −b; b a], and of the right one the row [a
-// b]. Rows of slabs, and of the guard's bands, are those real rows.
+// Each a + bi of the left operand becomes the block [a −b; b a], and each of the right one becomes
+// the row [a b]. Rows of slabs, and of the guard's bands, are those real rows.
 #pragma once
 
 #include <cstdint>
@@ -61,7 +61,7 @@ struct alignas(core_bytes) Trailer {
 };
 
 template <typename Format>
-constexpr int slab_bytes = Format::parts* part_bytes + (Format::scaled ? 0 : sizeof(Trailer));
+constexpr int slab_bytes = (Format::scaled ? 0 : sizeof(Trailer)) + part_bytes* Format::parts;
 
 template <typename Format>
 __device__ __forceinline__ float unit_of(const unsigned char* slab) {
@@ -147,7 +147,7 @@ template <typename Format, typename Accumulator, typename T>
 __device__ __forceinline__ void finish(Accumulator& sum, const Product<T>& p,
                                        const Operands& operands, Index row, Index col) {
   if constexpr (Format::scaled) {
-    const int lane = static_cast<int>(threadIdx.x) % warp_size;
+    const int lane = lane_index();
     const std::uint32_t* const rows = operands.left.largest + row + Accumulator::first_row(lane);
     const std::uint32_t* const cols = operands.right.largest + col + Accumulator::first_col(lane);
 #pragma unroll

@@ -34,7 +34,10 @@ struct Guard {
   int depth_bits = 0;  // k is at most 2^depth_bits
 
   /// Takes or refuses a whole product, by a word that is either 0 or `out_of_reach`.
-  static Guard of_whole(int* verdict) { return {verdict, verdict, verdict, 62, 0}; }
+  static Guard of_whole(int* verdict) {
+    constexpr int every_row = 62;
+    return {.unusual = verdict, .left = verdict, .right = verdict, .band_bits = every_row};
+  }
 
   /// Whether an IEEE kernel has nothing left to do.
   [[nodiscard]] HYLA_ANYWHERE bool takes_all() const { return unusual != nullptr && *unusual == 0; }

@@ -198,10 +198,7 @@ GemmVariant<T> hopper(double efficiency) {
           .warps = Config::threads / warp_size,
           .blocks = 1,
           .efficiency = efficiency,
-          .runs_on =
-              [](const runtime::Device& device) {
-                return device.arch == 90 && runtime::loads<hopper_kernel<Config>>();
-              },
+          .runs_on = runs_on_hopper<hopper_kernel<Config>>,
           .resources = resources_of<hopper_kernel<Config>, Config::threads, shared>,
           .launch = launch<T, Format, hopper_main_loop<Config>, Presplit::both>};
 }

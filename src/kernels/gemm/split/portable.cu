@@ -51,7 +51,7 @@ __device__ __forceinline__ void copy_slab(unsigned char* to, const unsigned char
 template <typename Format>
 __device__ __forceinline__ void multiply_stage(Accumulator& sum, const Stage<Format>& stage,
                                                int warp_row, int warp_col) {
-  const int lane = static_cast<int>(threadIdx.x) % warp_size;
+  const int lane = lane_index();
   const float unit = unit_of<Format>(stage.left) * unit_of<Format>(stage.right);
   std::uint32_t right[warp_cols / 16][Format::parts][steps][4];
 #pragma unroll
@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(threads, 1)
   auto* const stages = ptx::shared_memory<Stage<Format>>();
   TileMap::Corner tile = map[static_cast<int>(blockIdx.x)];
   tile.row *= components<T>;
-  const int warp = static_cast<int>(threadIdx.x) / warp_size;
+  const int warp = warp_index();
   const int warp_row = warp % warps_down * warp_rows;
   const int warp_col = warp / warps_down * warp_cols;
   const auto fetch = [&](int k) {
@@ -129,9 +129,11 @@ __global__ void __launch_bounds__(threads, 1)
 template <typename Format, typename T>
 void portable_main_loop(runtime::Queue& queue, const Product<T>& p, const Operands& operands) {
   const TileMap map(p.c.rows, p.c.cols, p.fill, slab_rows / components<T>, slab_rows);
-  runtime::launch<portable_kernel<Format, T>>(
-      queue, {dim3(map.size()), threads, sizeof(Stage<Format>[2]), /*early=*/true}, p, operands,
-      map);
+  const runtime::Launch shape{.grid = static_cast<unsigned>(map.size()),
+                              .block = threads,
+                              .shared_bytes = sizeof(Stage<Format>[2]),
+                              .early = true};
+  runtime::launch<portable_kernel<Format, T>>(queue, shape, p, operands, map);
 }
 
 template <typename Format, typename T>

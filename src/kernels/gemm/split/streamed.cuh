@@ -41,7 +41,8 @@ struct Streamed {
     Trailer trailer;
     float streamed[Floats::size];
   };
-  static constexpr int stages = (226 << 10) / sizeof(Slabs);
+  static constexpr int barrier_bytes = 1 << 10;
+  static constexpr int stages = (shared_limit - barrier_bytes) / sizeof(Slabs);
 
   struct Shared {
     Slabs ring[stages];
@@ -268,10 +269,7 @@ GemmVariant<float> streamed(double efficiency) {
           .warps = Config::threads / warp_size,
           .blocks = 1,
           .efficiency = efficiency,
-          .runs_on =
-              [](const runtime::Device& device) {
-                return device.arch == 90 && runtime::loads<streamed_kernel<Config>>();
-              },
+          .runs_on = runs_on_hopper<streamed_kernel<Config>>,
           .resources = resources_of<streamed_kernel<Config>, Config::threads, shared>,
           .launch = launch<float, Bf16x3, streamed_main_loop<Width>, Narrow>};
 }

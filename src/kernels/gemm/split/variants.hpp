@@ -16,7 +16,7 @@ std::vector<GemmVariant<T>> portable_variants();
 
 /// A table of IEEE kernels, and then these.
 template <typename T>
-std::vector<GemmVariant<T>> after(std::vector<GemmVariant<T>> table) {
+std::vector<GemmVariant<T>> with_variants(std::vector<GemmVariant<T>> table) {
   const auto append = [&](const std::vector<GemmVariant<T>>& more) {
     table.insert(table.end(), more.begin(), more.end());
   };
