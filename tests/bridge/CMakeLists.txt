@@ -1,9 +1,12 @@
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 add_library(hyla_checked_call OBJECT checked_call.cpp ../support/dense.cpp)
-add_library(hyla_soak_objects OBJECT soak.cpp)
-foreach(objects IN ITEMS hyla_checked_call hyla_soak_objects)
-  target_include_directories(${objects} PUBLIC .. ${PROJECT_SOURCE_DIR}/lapack_bridge)
+add_library(hyla_soak_objects OBJECT soak/main.cpp)
+add_library(hyla_device_call OBJECT soak/device_call.cpp)
+target_compile_options(hyla_device_call PRIVATE -O1)
+set_target_properties(hyla_device_call PROPERTIES HYLA_UNSANITIZED ON)
+foreach(objects IN ITEMS hyla_checked_call hyla_device_call hyla_soak_objects)
+  target_include_directories(${objects} PUBLIC . .. ${PROJECT_SOURCE_DIR}/lapack_bridge)
   target_link_libraries(${objects} PUBLIC hyla_headers)
 endforeach()
 set(conformance complex_test.cpp conformance_test.cpp eigen_test.cpp lu_test.cpp
@@ -63,7 +66,7 @@ function(hyla_bridge_tests name label prefix)
   string(REPLACE "_" "-" soak ${name}-soak)
   add_executable(${soak})
   target_link_libraries(${soak} PRIVATE
-    hyla_soak_objects hyla_checked_call hyla_bridge_objects ${name}_static)
+    hyla_soak_objects hyla_checked_call hyla_device_call hyla_bridge_objects ${name}_static)
   set_target_properties(${soak} PROPERTIES
     OUTPUT_NAME hyla-soak RUNTIME_OUTPUT_DIRECTORY ${prefix}/bin)
   add_test(NAME bridge.${label}.soak COMMAND ${soak} ${ARGN})
@@ -87,5 +90,10 @@ if(TARGET hyla_sim_static)
   if(NOT HYLA_SANITIZE)
     add_test(NAME bridge.sim.faults COMMAND hyla-bridge-faults)
     set_tests_properties(bridge.sim.faults PROPERTIES LABELS sim ENVIRONMENT OPENBLAS_NUM_THREADS=1)
+
+    # With slow FP64, emulation pays at orders that the simulated device can afford.
+    add_test(NAME bridge.sim.soak_emulated COMMAND hyla-sim-soak --seconds 1 --largest 32)
+    set_tests_properties(bridge.sim.soak_emulated PROPERTIES LABELS sim
+      ENVIRONMENT "OPENBLAS_NUM_THREADS=1;HYLA_SIM_ARCH=86;HYLA_DOUBLE_MATH=emulated")
   endif()
 endif()

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/matrix.hpp"
@@ -109,6 +110,12 @@ class Operand {
   [[nodiscard]] Address data() {
     return is_double(precision_) ? Address{&doubles_[guard_]} : Address{&floats_[guard_]};
   }
+  /// All of it, with the guards.
+  [[nodiscard]] std::span<std::byte> memory() {
+    return is_double(precision_) ? std::as_writable_bytes(std::span(doubles_))
+                                 : std::as_writable_bytes(std::span(floats_));
+  }
+  [[nodiscard]] bool by_rows() const { return by_rows_; }
   [[nodiscard]] int ld() const { return static_cast<int>(ld_); }
   [[nodiscard]] Index rows() const { return by_rows_ ? lines_ : length_; }
   [[nodiscard]] Index cols() const { return by_rows_ ? length_ : lines_; }

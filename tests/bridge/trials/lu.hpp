@@ -41,10 +41,7 @@ class LuTrial : public Trial {
   }
 
   void gesv_mixed() {
-    const Index shift = random_.between(0, n_ - 1);
-    auto a = argument(n_, n_, Trans::none, {}, [&](Index i, Index j) {
-      return i == (j + shift) % n_ ? Number(2 * std::sqrt(n_) + 2) : entry();
-    });
+    auto a = needing_pivots();
     int* const pivots = room_for_pivots(n_);
     check_mixed_solve(a, [&](Argument& b, Argument& x, auto... rest) {
       mixed_form<decltype(rest)...>(LAPACK_dsgesv, LAPACK_zcgesv)(&n_, &k_, a.data(), at(a.ld()),

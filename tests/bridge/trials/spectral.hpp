@@ -62,12 +62,6 @@ class SpectralTrial : public Trial {
     return z / size_of(z);
   }
 
-  /// Room for eigenvalues or singular values.
-  Argument reals(Index size) const {
-    const Precision real = is_double(precision_) ? Precision::fp64 : Precision::fp32;
-    return Argument({real, size, 1, false, 0, {}, [](Index, Index) { return nan<double>; }});
-  }
-
   /// Entries of `work`, `rwork` and `iwork`.
   struct Sizes {
     int work;
@@ -91,14 +85,6 @@ class SpectralTrial : public Trial {
                                     iwork.data(), &iwork.size)
                              : call(real, work.data(), &work.size, iwork.data(), &iwork.size);
     });
-  }
-
-  /// Each entry of x, times the one of `values` beside it.
-  static Probe weighted(const Operand& values, Probe x) {
-    for (Index i = 0; i < std::ssize(x.value); ++i) {
-      x.value[i] = values(i, 0).re * x.value[i];
-    }
-    return x;
   }
 
   /// Every matrix here has a norm near 1, so errors are of the order of `order` roundings.

@@ -98,6 +98,19 @@ class Trial {
     });
   }
 
+  /// Well conditioned, with its large entries away from the diagonal.
+  Argument needing_pivots() {
+    const Index shift = random_.between(0, n_ - 1);
+    return argument(n_, n_, Trans::none, {}, [&](Index i, Index j) {
+      return i == (j + shift) % n_ ? Number(2 * std::sqrt(n_) + 2) : entry();
+    });
+  }
+  /// Room for eigenvalues or singular values.
+  Argument reals(Index size) const {
+    const Precision real = is_double(precision_) ? Precision::fp64 : Precision::fp32;
+    return Argument({real, size, 1, false, 0, {}, [](Index, Index) { return nan<double>; }});
+  }
+
   [[nodiscard]] Operand scalar(double value) const {
     return {precision_, 1, 1, false, 0, {}, [=](Index, Index) { return value; }};
   }
@@ -115,6 +128,14 @@ class Trial {
       probe_.magnitude[i] = size_of(probe_.value[i]);
     }
     return probe_;
+  }
+
+  /// Each entry of x, times the one of `values` beside it.
+  static Probe weighted(const Operand& values, Probe x) {
+    for (Index i = 0; i < std::ssize(x.value); ++i) {
+      x.value[i] = values(i, 0).re * x.value[i];
+    }
+    return x;
   }
 
   /// The address of a temporary, for the length of a Fortran call.
