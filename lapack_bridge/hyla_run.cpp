@@ -35,6 +35,7 @@ Runs PROGRAM, and whatever it starts, with large BLAS and LAPACK calls on the GP
 Settings are environment variables:
   HYLA_OFFLOAD      auto (default), always or never
   HYLA_MATH         accurate (default), ieee or fast; for single precision
+  HYLA_DOUBLE_MATH  ieee (default) or emulated; for double precision
   HYLA_DEVICE       a GPU index (default: the MPI or Slurm local rank, else 0)
   HYLA_GPU_MEMORY   the most GPU memory to use, such as 512M or 4G
   HYLA_HOST_BLAS    the CPU's BLAS library (default: the program's own)

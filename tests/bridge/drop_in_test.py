@@ -1,5 +1,6 @@
 """hyla-run, the library's symbols, and programs that link it or load it."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -44,7 +45,13 @@ class HylaRun(harness.Case):
             outcome = run(HYLA_RUN, *arguments)
             self.assertEqual(outcome.status, status, arguments)
             self.assertIn(phrase, outcome.err)
-        self.assertIn("HYLA_OFFLOAD", run(HYLA_RUN, "--help").out)
+
+    def test_help_explains_every_setting_that_check_reports(self) -> None:
+        settings = re.findall(r"^HYLA_\w+", run(HYLA_RUN, "--check").out, re.MULTILINE)
+        self.assertIn("HYLA_OFFLOAD", settings)
+        usage = run(HYLA_RUN, "--help").out
+        for setting in settings:
+            self.assertIn(f"  {setting} ", usage)
 
     def test_check_reports_settings_and_why_there_is_no_gpu(self) -> None:
         outcome = run(HYLA_RUN, "--check", HYLA_MATH=" Fast", HYLA_OFFLOAD="yes", HYLA_DEVICE="99")
