@@ -106,12 +106,15 @@ class Tarball(Case):
         library = self.prefix / "lib/libhyla.so"
         self.assertIn("soname: [libhyla.so.0]", run("readelf", "-d", library, LC_ALL="C"))
         headers = "".join(file.read_text() for file in (self.prefix / "include/hyla").iterdir())
+        for_python = re.findall(
+            r"HYLA_API void (\w+)", (SOURCE / "src/api/unpublished.hpp").read_text()
+        )
         symbols = run("nm", "-D", "--defined-only", "--demangle", library).splitlines()
         self.assertGreater(len(symbols), 50)
         for symbol in symbols:
             self.assertIn("hyla::", symbol)
-            for name in re.findall(r"hyla::(\w+)", symbol):
-                self.assertTrue(name in headers, symbol)
+            for unpublished, name in re.findall(r"hyla::(unpublished::)?(\w+)", symbol):
+                self.assertTrue(name in (for_python if unpublished else headers), symbol)
             self.assertNotRegex(symbol, r"hyla::(runtime|kernels|blas|lapack|host|offload|api)::")
 
     def test_refers_to_nothing_outside_itself(self):
