@@ -67,12 +67,14 @@ struct IntegerAt {
 };
 
 /// What is done to a stored matrix to get the operand.
-struct Op {
+struct OpFlags {
   bool transposed = false;
   bool conjugated = false;
 
   /// What gives the operand's transpose, if that is `wanted`.
-  [[nodiscard]] Op transposed_if(bool wanted) const { return {transposed != wanted, conjugated}; }
+  [[nodiscard]] OpFlags transposed_if(bool wanted) const {
+    return {transposed != wanted, conjugated};
+  }
 };
 
 /// Turns one call's arguments into hyla's terms, and notes whether all of them are valid. Which
@@ -85,23 +87,23 @@ class Reader {
   [[nodiscard]] bool valid() const { return valid_; }
   void require(bool condition) { valid_ &= condition; }
 
-  Op op(TransOption trans) {
+  OpFlags op(TransOption trans) {
     const bool conjugated = trans == TransOption::conjugate;
     return {conjugated || is_first(trans, TransOption::yes, TransOption::no), conjugated};
   }
   /// That of a rank update, which for complex numbers must be the one that preserves the symmetry.
   template <typename T>
-  Op op(TransOption trans, Symmetry symmetry) {
-    const Op given = op(trans);
+  OpFlags op(TransOption trans, Symmetry symmetry) {
+    const OpFlags given = op(trans);
     valid_ &=
         !ComplexNumber<T> || !given.transposed || given.conjugated == is_hermitian<T>(symmetry);
     return given;
   }
   /// For a routine that takes T for real numbers and C for complex ones, and never the other.
   template <typename T>
-  hyla::Op none_or_adjoint(TransOption trans) {
+  Op none_or_adjoint(TransOption trans) {
     constexpr auto adjoint = ComplexNumber<T> ? TransOption::conjugate : TransOption::yes;
-    return is_first(trans, adjoint, TransOption::no) ? hyla::Op::adjoint : hyla::Op::none;
+    return is_first(trans, adjoint, TransOption::no) ? Op::adjoint : Op::none;
   }
   bool left(SideOption side) { return is_first(side, SideOption::left, SideOption::right); }
   bool wanted(VectorsOption jobz) { return is_first(jobz, VectorsOption::yes, VectorsOption::no); }
@@ -127,7 +129,7 @@ class Reader {
 
   /// The rows×cols matrix that `op` makes of the one at `data`.
   template <typename T>
-  Matrix<const T> operand(const T* data, Index rows, Index cols, Index ld, Op op) {
+  Matrix<const T> operand(const T* data, Index rows, Index cols, Index ld, OpFlags op) {
     return matrix(data, rows, cols, ld, op.transposed).conj_if(op.conjugated);
   }
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "description.hpp"
-#include "host/lapack.hpp"
+#include "host/cholesky.hpp"
 #include "offload/routines/cholesky.hpp"
 #include "results.hpp"
 
@@ -100,15 +100,6 @@ class UndoingNanSolve {
 };
 
 template <typename T>
-Index posv_in_steps_on_cpu(Uplo uplo, Matrix<T> a, Matrix<T> b) {
-  const Index info = host::potrf(as_lower(uplo, a));
-  if (info == 0) {
-    host::potrs(lower_of(uplo, a), b);
-  }
-  return info;
-}
-
-template <typename T>
 auto posv(LayoutOption layout, UploOption triangle, Index n, Index nrhs, T* pa, Index lda, T* pb,
           Index ldb, IntegerAt info) {
   Reader read(layout);
@@ -118,12 +109,11 @@ auto posv(LayoutOption layout, UploOption triangle, Index n, Index nrhs, T* pa, 
   using Undo = UndoingNanSolve<T>;
   const bool small = is_small_call<Routine::posv, T>(n, nrhs, n);
   const bool whole = small && read.valid() && Undo::has_room_for(b);
-  return Description{
-      read.valid(), whole,
-      [=](offload::Client& client) {
-        info.set(small ? posv_in_steps_on_cpu(uplo, a, b) : offload::posv(client, uplo, a, b));
-      },
-      Undo(whole, a, b, info)};
+  return Description{read.valid(), whole,
+                     [=](offload::Client& client) {
+                       info.set(small ? host::posv(uplo, a, b) : offload::posv(client, uplo, a, b));
+                     },
+                     Undo(whole, a, b, info)};
 }
 
 /// dsposv, or with `rwork`, zcposv.

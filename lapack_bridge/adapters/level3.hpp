@@ -77,7 +77,7 @@ auto syr2k(LayoutOption layout, UploOption triangle, TransOption trans, Index n,
            Index ldc) {
   Reader read(layout);
   const Uplo uplo = read.uplo(triangle);
-  const Op op = read.op<T>(trans, symmetry_of<R>);
+  const OpFlags op = read.op<T>(trans, symmetry_of<R>);
   const auto a = read.operand(pa, n, k, lda, op);
   const auto b = read.operand(pb, n, k, ldb, op);
   const auto c = read.matrix(pc, n, n, ldc);
@@ -95,7 +95,7 @@ auto triangular(LayoutOption layout, SideOption side, UploOption triangle, Trans
   Reader read(layout);
   const bool left = read.left(side);
   const Index order = left ? m : n;
-  const Op op = read.op(trans).transposed_if(!left);
+  const OpFlags op = read.op(trans).transposed_if(!left);
   const Uplo uplo = read.uplo(triangle, op.transposed);
   const Diag diag = read.diag(diagonal);
   const auto a = read.operand(pa, order, order, lda, op);
@@ -108,7 +108,7 @@ template <typename T>
 auto trtrs(LayoutOption layout, UploOption triangle, TransOption trans, DiagOption diagonal,
            Index n, Index nrhs, const T* pa, Index lda, T* pb, Index ldb, IntegerAt info) {
   Reader read(layout);
-  const Op op = read.op(trans);
+  const OpFlags op = read.op(trans);
   const Uplo uplo = read.uplo(triangle, op.transposed);
   const Diag diag = read.diag(diagonal);
   const auto a = read.operand(pa, n, n, lda, op);

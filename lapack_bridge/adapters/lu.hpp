@@ -49,9 +49,7 @@ auto getrs(LayoutOption layout, TransOption trans, Index n, Index nrhs, const T*
            IntegerAt ipiv, T* pb, Index ldb, IntegerAt info) {
   Reader read(layout);
   const auto [transposed, conjugated] = read.op(trans);
-  const hyla::Op op = conjugated   ? hyla::Op::adjoint
-                      : transposed ? hyla::Op::transpose
-                                   : hyla::Op::none;
+  const Op op = conjugated ? Op::adjoint : transposed ? Op::transpose : Op::none;
   const auto lu = read.matrix(pa, n, n, lda);
   const auto b = read.matrix(pb, n, nrhs, ldb);
   const Index needed = nrhs > 0 ? n : 0;

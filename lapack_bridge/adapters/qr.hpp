@@ -44,7 +44,7 @@ auto unmqr(LayoutOption layout, SideOption option, TransOption trans, Index m, I
   constexpr Index triangular_factor = Index{65} * 64;
   Reader read(layout);
   const Side side = read.left(option) ? Side::left : Side::right;
-  const hyla::Op op = read.none_or_adjoint<T>(trans);
+  const Op op = read.none_or_adjoint<T>(trans);
   const Index order = side == Side::left ? m : n;
   const Index vectors = side == Side::left ? n : m;
   const auto qr = read.matrix(pa, order, k, lda);
@@ -62,7 +62,7 @@ template <typename T>
 auto gels(LayoutOption layout, TransOption trans, Index m, Index n, Index nrhs, T* pa, Index lda,
           T* pb, Index ldb, T* work, Index lwork, IntegerAt info) {
   Reader read(layout);
-  const hyla::Op op = read.none_or_adjoint<T>(trans);
+  const Op op = read.none_or_adjoint<T>(trans);
   const auto a = read.matrix(pa, m, n, lda);
   const auto b = read.matrix(pb, std::max(m, n), nrhs, ldb);
   const Index k = std::min(m, n);

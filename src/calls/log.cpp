@@ -17,11 +17,11 @@ namespace {
 
 constexpr std::array places{"cpu", "gpu", "gpu+cpu"};
 
-struct Tally {
+struct Usage {
   std::array<std::atomic<std::uint64_t>, places.size()> calls;
   std::array<std::atomic<std::int64_t>, 2> nanoseconds;  // on each Processor
 };
-std::array<Tally, Kind::slots> tallies;
+std::array<Usage, Kind::slots> usages;
 
 std::string heading(Kind kind) {
   return "hyla: " + kind.name();
@@ -46,9 +46,9 @@ void print(const std::string& line) {
 /// A forked child reports its own calls, not its parent's too.
 [[gnu::constructor]] void count_afresh_after_fork() {
   pthread_atfork(nullptr, nullptr, [] {
-    for (Tally& tally : tallies) {
-      std::fill(tally.calls.begin(), tally.calls.end(), 0);
-      std::fill(tally.nanoseconds.begin(), tally.nanoseconds.end(), 0);
+    for (Usage& usage : usages) {
+      std::fill(usage.calls.begin(), usage.calls.end(), 0);
+      std::fill(usage.nanoseconds.begin(), usage.nanoseconds.end(), 0);
     }
   });
 }
@@ -60,7 +60,7 @@ void print(const std::string& line) {
     if (total.calls == 0 || runtime::settings().log == runtime::Log::off) {
       continue;
     }
-    const auto& [on_cpu, on_gpu] = tallies[kind.index()].nanoseconds;
+    const auto& [on_cpu, on_gpu] = usages[kind.index()].nanoseconds;
     print(heading(kind) + field("calls", total.calls) + field("gpu", total.gpu) +
           (total.rescued > 0 ? field("rescued", total.rescued) : "") +
           field("cpu_seconds", 1e-9 * static_cast<double>(on_cpu)) +
@@ -71,7 +71,7 @@ void print(const std::string& line) {
 }  // namespace
 
 void record(const Request& request, Place place, std::string_view why) {
-  ++tallies[request.kind.index()].calls[static_cast<int>(place)];
+  ++usages[request.kind.index()].calls[static_cast<int>(place)];
   if (runtime::settings().log == runtime::Log::calls) {
     print(heading(request.kind) + field("m", request.m) + field("n", request.n) +
           field("k", request.k) + " on " + places[static_cast<int>(place)] + ": " +
@@ -100,12 +100,12 @@ void Stopwatch::hand_to_cpu(Clock::time_point moment) {
 
 void Stopwatch::book_until(Clock::time_point moment) {
   const std::chrono::nanoseconds elapsed = moment - *since_;
-  tallies[kind_.index()].nanoseconds[static_cast<int>(processor_)] += elapsed.count();
+  usages[kind_.index()].nanoseconds[static_cast<int>(processor_)] += elapsed.count();
   since_ = moment;
 }
 
 Counts counts(Kind kind) {
-  const auto& [cpu, gpu, rescued] = tallies[kind.index()].calls;
+  const auto& [cpu, gpu, rescued] = usages[kind.index()].calls;
   return {cpu + gpu + rescued, gpu, rescued};
 }
 

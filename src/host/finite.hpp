@@ -56,10 +56,9 @@ bool all_finite(Matrix<T> a, Fill fill = Fill::full) {
 template <typename... T>
 Index give_up(Matrix<T>... results) {
   const auto spoil = []<typename U>(Matrix<U> result) {
-    const auto nan = std::numeric_limits<Real<U>>::quiet_NaN();
     for (Index col = 0; col < result.cols; ++col) {
       for (Index row = 0; row < result.rows; ++row) {
-        result(row, col) = U{1} * nan;  // in both parts
+        result(row, col) = not_a_number<U>();
       }
     }
   };

@@ -1,5 +1,4 @@
-// LAPACK's Cholesky routines on the CPU, on the terms of host/blas.hpp. Those without an `uplo`
-// work on the lower triangle (see as_lower and lower_of). An Index result is LAPACK's info.
+// What the CPU's Cholesky and LU routines share with their callers.
 #pragma once
 
 #include <hyla/cholesky.hpp>
@@ -7,18 +6,6 @@
 #include "core/matrix.hpp"
 
 namespace hyla::host {
-
-/// What a library's potrf should have said, given that it said `info`: OpenBLAS accepts NaN pivots.
-template <typename T>
-Index with_nan_pivots(Index info, Vector<const T> diagonal) {
-  const Index accepted = info > 0 ? info - 1 : diagonal.size;
-  for (Index i = 0; i < accepted; ++i) {
-    if (__builtin_isnan(real_part(diagonal[i]))) {
-      return i + 1;
-    }
-  }
-  return info;
-}
 
 /// The 1-based position of the first zero, or 0.
 template <typename T>
@@ -31,18 +18,6 @@ Index first_zero(Vector<const T> diagonal) {
   return 0;
 }
 
-template <typename T>
-Index potrf(Matrix<T> a);
-
-template <typename T>
-void potrs(In<T> factor, Matrix<T> b);
-
-template <typename T>
-Index potri(Matrix<T> factor);
-
-template <typename T>
-Real<T> pocon(Matrix<const T> factor, Real<T> a_norm);
-
 /// LAPACK's `work`, `swork` and, for complex numbers, `rwork`: n·nrhs, n·(n + nrhs) and n entries.
 /// What is null is allocated.
 template <typename T>
@@ -51,8 +26,5 @@ struct MixedWorkspace {
   Single<T>* narrow = nullptr;
   double* real = nullptr;
 };
-
-template <typename T>
-MixedResult posv_mixed(Uplo uplo, Matrix<T> a, In<T> b, Matrix<T> x, MixedWorkspace<T> work = {});
 
 }  // namespace hyla::host

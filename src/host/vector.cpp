@@ -95,8 +95,8 @@ void symv(Symmetry symmetry, Uplo uplo, T alpha, In<T> a, VectorIn<T> x, T beta,
   if (only_scales(alpha, a.cols, beta, as_column(y))) {
     return;
   }
-  const bool by_symm =
-      ComplexNumber<T> && symmetry == Symmetry::symmetric;  // BLAS has no such symv
+  // BLAS has no complex symv.
+  const bool by_symm = ComplexNumber<T> && symmetry == Symmetry::symmetric;
   const bool flips = is_stored_conjugated(symmetry, a);
   const Index n = a.rows;
   Admissible in(x, flips, by_symm);

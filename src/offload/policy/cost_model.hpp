@@ -46,8 +46,8 @@ class CostModel {
   /// Each pair is for the CPU and the GPU.
   struct Experience {
     std::array<std::array<std::array<Record, 2>, shapes>, sizes> of_class;
-    std::array<std::atomic<double>, 2>
-        overall;  // from large, square calls, for classes not yet seen
+    /// From large, square calls, for classes not yet seen.
+    std::array<std::atomic<double>, 2> overall;
   };
   struct Work;
 

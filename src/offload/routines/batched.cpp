@@ -8,9 +8,11 @@
 #include "blas/batched.hpp"
 #include "blas/level2.hpp"
 #include "host/blas.hpp"
+#include "host/cholesky.hpp"
 #include "host/copy.hpp"
 #include "host/eigen.hpp"
-#include "host/lapack.hpp"
+#include "host/entries.hpp"
+#include "host/finite.hpp"
 #include "host/lu.hpp"
 #include "kernels/small/small.hpp"
 #include "lapack/cholesky/batched.hpp"
@@ -87,24 +89,17 @@ auto with_info(Work work) {
 /// Inverts one member, given a `getrf` and a `getri`.
 template <typename T, typename Getrf, typename Getri>
 Index invert(In<T> a, Matrix<T> out, Getrf getrf, Getri getri) {
-  const auto each_entry = [&](auto change) {
-    for (Index col = 0; col < out.cols; ++col) {
-      for (Index row = 0; row < out.rows; ++row) {
-        out(row, col) = change(out(row, col));
-      }
-    }
-  };
   if (a.data != out.data) {
     host::copy(a, out);
   } else if (a.conjugated) {
-    each_entry([](T entry) { return conj(entry); });
+    host::change_each(out, Fill::full, conj<T>);
   }
   std::vector<int> pivots(out.rows);
   const Index info = getrf(out, pivots.data());
   if (info == 0) {
     getri(out, pivots.data());
   } else {
-    each_entry([](T) { return not_a_number<T>(); });
+    host::give_up(out);
   }
   return info;
 }
@@ -201,13 +196,7 @@ void posv(Client& client, Uplo uplo, Matrix<T> a, Matrix<T> b, int* info) {
   const auto on_gpu = [&](Gpu& gpu, X x) {
     lapack::batched::posv(gpu.queue, uplo, x.out, x.sides, x.info.data);
   };
-  const auto on_cpu = [&](X x) {
-    const Index failed = host::potrf(as_lower(uplo, x.out));
-    if (failed == 0) {
-      host::potrs(lower_of(uplo, x.out), x.sides);
-    }
-    return failed;
-  };
+  const auto on_cpu = [&](X x) { return host::posv(uplo, x.out, x.sides); };
   run<T>(client, {.routine = Routine::posv,
                   .operands = {.out = a, .sides = b, .info = lists(info, 1, a.count)},
                   .fill = fill_of(uplo),

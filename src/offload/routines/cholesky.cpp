@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "host/cholesky.hpp"
 #include "host/copy.hpp"
-#include "host/lapack.hpp"
 #include "lapack/cholesky/posv_mixed.hpp"
 #include "lapack/cholesky/potri.hpp"
 #include "lapack/common/condition.hpp"

@@ -1,4 +1,4 @@
-// Cholesky on host memory, on the terms of level3.hpp, and of host/lapack.hpp.
+// Cholesky on host memory, on the terms of level3.hpp, and of host/cholesky.hpp.
 #pragma once
 
 #include <hyla/cholesky.hpp>

@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "host/blas.hpp"
+#include "host/cholesky.hpp"
 #include "host/eigen.hpp"
 #include "host/finite.hpp"
 #include "host/fortran.hpp"
-#include "host/lapack.hpp"
 #include "lapack/cholesky/potrf.hpp"
 #include "offload/routines/iterative_call.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "blas/level3.hpp"
 #include "host/blas.hpp"
-#include "host/lapack.hpp"
+#include "host/cholesky.hpp"
 #include "lapack/cholesky/potrf.hpp"
 #include "offload/transport/footprint.hpp"
 #include "runtime/timeline.hpp"

@@ -1,4 +1,4 @@
-#include "host/lapack.hpp"
+#include "host/cholesky.hpp"
 
 #include <vector>
 
@@ -39,6 +39,15 @@ void potrs(In<T> factor, Matrix<T> b) {
     trsm(Uplo::lower, Diag::non_unit, T{1}, factor, b);
     trsm(Uplo::upper, Diag::non_unit, T{1}, factor.h(), b);
   }
+}
+
+template <typename T>
+Index posv(Uplo uplo, Matrix<T> a, Matrix<T> b) {
+  const Index info = potrf(as_lower(uplo, a));
+  if (info == 0) {
+    potrs(lower_of(uplo, a), b);
+  }
+  return info;
 }
 
 template <typename T>
@@ -93,6 +102,7 @@ MixedResult posv_mixed(Uplo uplo, Matrix<T> a, In<T> b, Matrix<T> x, MixedWorksp
 #define HYLA_INSTANTIATE(T)                         \
   template Index potrf(Matrix<T>);                  \
   template void potrs(In<T>, Matrix<T>);            \
+  template Index posv(Uplo, Matrix<T>, Matrix<T>);  \
   template Real<T> pocon(Matrix<const T>, Real<T>); \
   template Index potri(Matrix<T>);
 HYLA_FOR_EACH_PRECISION(HYLA_INSTANTIATE)
