@@ -74,7 +74,8 @@ class Tables(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.root = Path(folder.name)
-        for file in [*PAGES, "scripts/tables"]:
+        shutil.copytree(ROOT / "scripts", self.root / "scripts")
+        for file in PAGES:
             (self.root / file).parent.mkdir(exist_ok=True)
             shutil.copy(ROOT / file, self.root / file)
         self.rows = {name: invented_row() for name in row_names() + selections()}
