@@ -228,7 +228,8 @@ const Register gemm_rows({.name = "batched_gemm",
                           .dimensions = "n",
                           .cases = every_small_order("NN") +
                                    orders("NN", {40, 48, 64, 96, 100, 128, 176, 192, 255, 256}) +
-                                   orders("NT", {8, 32}) + orders("TN", {8, 32}),
+                                   orders("NT", {8, 32, 255}) +
+                                   orders("TN", {8, 32, 64, 100, 128, 176, 255}),
                           .quick = orders("NN", {8}),
                           .in_float = gemm<float>,
                           .in_double = gemm<double>});

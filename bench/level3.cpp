@@ -149,7 +149,7 @@ std::vector<Case> complex_gemm_cases() {
   for (const char* form : {"TT", "NC", "CN"}) {
     cases.push_back({Shape(3, 8192), form});
   }
-  for (const Index n : {256, 384, 511, 512, 768, 1000, 1024, 1537, 2048, 3071, 4096, 8191}) {
+  for (const Index n : {256, 384, 447, 511, 512, 768, 1000, 1024, 1537, 2048, 3071, 4096, 8191}) {
     cases.push_back({Shape(3, n), "NN"});
   }
   cases.push_back({{8192, 8192, 256}, "NN"});
