@@ -50,7 +50,8 @@ if(HYLA_SANITIZE)
       --param=asan-use-after-return=0)
   endif()
   set(sanitized "$<NOT:$<BOOL:$<TARGET_PROPERTY:HYLA_UNSANITIZED>>>")
-  add_compile_options("$<${sanitized}:${sanitizers};-O1;-g1;-UNDEBUG>")
+  # Optimising instrumented code costs more than it saves, but for the simulated kernels.
+  add_compile_options("$<${sanitized}:${sanitizers};-O0;-g1;-UNDEBUG>")
   add_link_options(${sanitizers})
 endif()
 

@@ -22,6 +22,8 @@ SHARED = (
     r"CMAKE_(BUILD_TYPE|(C|CXX|CUDA)_COMPILER|COMPILE_WARNING_AS_ERROR)|HYLA_CUDA_ARCHITECTURES"
 )
 INHERITED = {name: value for name, value in CACHE.items() if re.fullmatch(SHARED, name)}
+# It has no precompiled header, and so compiles the C++ afresh, where only the build is on trial.
+INHERITED["CMAKE_CXX_FLAGS_RELEASE"] = "-O0"
 
 
 def run(*command, **variables):

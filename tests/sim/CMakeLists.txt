@@ -55,9 +55,7 @@ target_link_libraries(hyla_sim_runtime PRIVATE hyla_sim_headers hyla_headers)
 
 add_library(hyla_sim_kernels OBJECT)
 hyla_simulate(hyla_sim_kernels ${HYLA_kernels_SOURCES} ${runtime_kernels})
-if(NOT HYLA_SANITIZE STREQUAL "address")
-  target_compile_options(hyla_sim_kernels PRIVATE -O2)
-endif()
+target_compile_options(hyla_sim_kernels PRIVATE $<IF:$<STREQUAL:${HYLA_SANITIZE},address>,-O1,-O2>)
 target_link_libraries(hyla_sim_kernels PRIVATE hyla_sim_headers hyla_headers)
 
 file(GLOB test_kernels CONFIGURE_DEPENDS ../kernels/*.cu)
