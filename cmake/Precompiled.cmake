@@ -1,8 +1,7 @@
-# The standard headers, which are otherwise half of what a C++ file costs to compile. Only a plain
-# release with g++ precompiles them. The sanitizers' trees and clang-tidy catch a missing include.
+# The standard headers, which are otherwise half of what a C++ file costs to compile. Only a release
+# with g++ precompiles them. clang-tidy and the install tests catch a missing include.
 
-if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT HYLA_SANITIZE
-    AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   file(CONFIGURE OUTPUT standard_headers.cpp CONTENT "")
   add_library(hyla_standard_headers OBJECT ${PROJECT_BINARY_DIR}/standard_headers.cpp)
   target_precompile_headers(hyla_standard_headers PRIVATE
@@ -12,7 +11,8 @@ if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT HYLA_SAN
   set_target_properties(hyla_standard_headers PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
 endif()
 
-# hyla_use_precompiled_headers(TARGET) suits a library that is optimised, at any level.
+# hyla_use_precompiled_headers(TARGET) suits a library that is optimised, at any level, if the tree
+# is; and that is sanitized if the tree is.
 function(hyla_use_precompiled_headers target)
   if(TARGET hyla_standard_headers)
     target_precompile_headers(${target} REUSE_FROM hyla_standard_headers)

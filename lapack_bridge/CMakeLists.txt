@@ -20,7 +20,7 @@ hyla_objects(hyla_module_objects ${PROJECT_SOURCE_DIR}/src/host/module.cpp)
 hyla_objects(hyla_run_objects hyla_run.cpp)
 # The preload runs before a sanitizer's runtime is ready.
 set_target_properties(hyla_preload_objects hyla_opening_objects hyla_module_objects PROPERTIES
-  HYLA_UNSANITIZED ON)
+  HYLA_UNSANITIZED ON DISABLE_PRECOMPILE_HEADERS ON)
 
 set(door hyla_opening_objects hyla_module_objects ${CMAKE_DL_LIBS})
 

@@ -71,6 +71,7 @@ if(TARGET hyla_sim_static)
   # Smaller GPUs choose other kernels and block sizes.
   hyla_test_run(sim.sm_75 hyla-sim-tests LABELS sim ENVIRONMENT HYLA_SIM_ARCH=75
     ARGUMENTS --gtest_filter=*double_device*:*float_device_accurate*:GemmCore.Aligned*)
+  set_tests_properties(sim.sm_75 PROPERTIES COST 100)  # the longest under ASan, so it starts first
   hyla_test_run(sim.sm_86 hyla-sim-tests LABELS sim ENVIRONMENT HYLA_SIM_ARCH=86
     ARGUMENTS --gtest_filter=Level3.*/double_device:Cholesky.Factors*/double_device:GemmCore.Aligned*)
   if(NOT HYLA_SANITIZE)  # another order of the blocks makes the same accesses

@@ -52,6 +52,7 @@ list(FILTER runtime_kernels INCLUDE REGEX "\\.cu$")
 list(REMOVE_ITEM HYLA_runtime_SOURCES ${runtime_kernels})
 add_library(hyla_sim_runtime OBJECT ${HYLA_runtime_SOURCES})
 target_link_libraries(hyla_sim_runtime PRIVATE hyla_sim_headers hyla_headers)
+hyla_use_precompiled_headers(hyla_sim_runtime)
 
 add_library(hyla_sim_kernels OBJECT)
 hyla_simulate(hyla_sim_kernels ${HYLA_kernels_SOURCES} ${runtime_kernels})
