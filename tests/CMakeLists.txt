@@ -74,10 +74,8 @@ if(TARGET hyla_sim_static)
   set_tests_properties(sim.sm_75 PROPERTIES COST 100)  # the longest under ASan, so it starts first
   hyla_test_run(sim.sm_86 hyla-sim-tests LABELS sim ENVIRONMENT HYLA_SIM_ARCH=86
     ARGUMENTS --gtest_filter=Level3.*/double_device:Cholesky.Factors*/double_device:GemmCore.Aligned*)
-  if(NOT HYLA_SANITIZE)  # another order of the blocks makes the same accesses
-    hyla_test_run(sim.shuffled hyla-sim-tests LABELS sim ENVIRONMENT HYLA_SIM_BLOCKS=shuffled:7
-      ARGUMENTS --gtest_filter=*double_device*-Emulated*)
-  endif()
+  hyla_test_run(sim.shuffled hyla-sim-tests LABELS sim ENVIRONMENT HYLA_SIM_BLOCKS=shuffled:7
+    ARGUMENTS --gtest_filter=*double_device*-Emulated*)
   hyla_test_run(sim.threads hyla-sim-tests LABELS tsan ARGUMENTS --gtest_filter=Threads.*)
 endif()
 
