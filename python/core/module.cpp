@@ -2,6 +2,7 @@
 #include <cxxabi.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <unistd.h>
 #include <hyla/hyla.hpp>
@@ -9,6 +10,7 @@
 #include <cstddef>
 #include <tuple>
 
+#include "api/scanner.hpp"
 #include "api/unpublished.hpp"
 #include "view.hpp"
 
@@ -83,9 +85,9 @@ void convert_all(Context& ctx, View from, View to) {
   });
 }
 
-template <typename Function>
-void define(nb::class_<Context>& context, const char* name, Function function) {
-  context.def(name, function, nb::call_guard<Unlocked>());
+template <typename Class, typename Function>
+void define(nb::class_<Class>& owner, const char* name, Function function) {
+  owner.def(name, function, nb::call_guard<Unlocked>());
 }
 
 void define_memory(nb::class_<Context>& context) {
@@ -248,6 +250,22 @@ void define_svd(nb::class_<Context>& context) {
   });
 }
 
+void define_scanner(nb::module_& module) {
+  using unpublished::Scanner;
+  nb::class_<Scanner> type(module, "Scanner");
+  type.def(nb::init<Context&>(), nb::keep_alive<1, 2>());
+  define(type, "scan_for_non_finite", [](Scanner& scanner, View x) {
+    typed(x, [&]<typename T>(T) { scanner.scan_for_non_finite(x.vector<const T>()); });
+  });
+  define(type, "scan_diagonal_for_zero", [](Scanner& scanner, View a) {
+    typed(a, [&]<typename T>(T) { scanner.scan_diagonal_for_zero(a.all<const T>()); });
+  });
+  define(type, "findings", [](Scanner& scanner) {
+    const auto [not_finite, first_zero] = scanner.findings();
+    return std::tuple(not_finite, first_zero);
+  });
+}
+
 void define_all(nb::module_& module) {
   nb::set_leak_warnings(false);  // a daemon thread's context outlives the interpreter
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
@@ -276,6 +294,7 @@ void define_all(nb::module_& module) {
   define_eigen<>(context);
   define_eigen<View>(context);
   define_svd(context);
+  define_scanner(module);
 }
 
 }  // namespace

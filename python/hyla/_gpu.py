@@ -11,6 +11,7 @@ class _Contexts(threading.local):
     def __init__(self) -> None:
         self.own = _core.Context()  # stays on the stream that it starts with
         self.guest = _core.Context()  # goes to the stream of each call's arrays
+        self.idle_scanners: dict[_core.Context, _core.Scanner] = {}
 
 
 class _Pool:

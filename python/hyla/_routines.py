@@ -233,13 +233,11 @@ def solve_triangular(
     columns, shape = as_columns(b)
     n, k = columns.shape[-2:]
     with begin("solve_triangular", Work(n * n * k, n * k), dtype, a, columns) as s:
-        triangle = s.read(a, check_finite)
         x = s.own(columns, order, check_finite, spread=True)
+        triangle = s.read(a, check_finite)
+        if not unit_diagonal and x.size:
+            s.require_nonzero_diagonal(triangle)
         s.context.trsm(lower, trans, unit_diagonal, triangle, x)
-        if not unit_diagonal and x.size:  # only now, so that the GPU is busy meanwhile
-            zeros = np.flatnonzero(s.fetch(triangle.diagonal()) == 0)
-            if zeros.size:
-                raise Singular(int(zeros[0]) % n + 1)
         return s.result(x, dtype.char, order, shape)
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from hyla import _core, _gpu, _policy
-from hyla._errors import BadPivot, NotFinite
+from hyla._errors import BadPivot, NotFinite, Singular, Unserved
 from hyla._views import ITEMSIZES, Order, View, packed
 
 Array = Any
@@ -15,7 +15,10 @@ Shape = tuple[int, ...]
 
 
 class Session(ABC):
-    """A context manager. Its views are valid until it ends. Types are numpy's letters."""
+    """A context manager. Its views are valid until it ends. Types are numpy's letters.
+
+    Checks of operands run beside the work, so what they find may be raised only at the end.
+    """
 
     #: Whether `_bring_in` makes a copy, which may then be written.
     _copies_in = False
@@ -27,6 +30,10 @@ class Session(ABC):
         self._name = name
         self._stack = stack
         self._buffers: list[_core.Buffer] = []
+        self._scanner: _core.Scanner | None = None  # while scans are under way
+        self._not_finite = False
+        self._first_zero: int | None = None
+        self._diagonal_size = 0
 
     def __enter__(self) -> Self:
         return self
@@ -36,15 +43,24 @@ class Session(ABC):
         if isinstance(error, _core.Error):
             _gpu.pool.clear()  # memory may be what ran out
             return
+        self._await_scans()
         if buffers:
             self.context.synchronize()
             _gpu.pool.give_back(buffers)
+        if error is not None and not isinstance(error, Unserved):
+            return
+        if self._not_finite:  # which explains any other failure
+            raise NotFinite from None
         if error is None or isinstance(error, BadPivot):
             _policy.served[self._name] += 1
+        if self._first_zero is not None:
+            raise Singular(self._first_zero % self._diagonal_size + 1)
 
     def read(self, array: Array, check_finite: bool = False) -> View:
         """An operand in the working type, not to be written."""
-        view = self._operand(array, self.working, check_finite)
+        view = self._operand(array, self.working)
+        if check_finite:
+            self._require_finite(view)
         return view if view.type == self.working else self._copy(view, self.working)
 
     def own(
@@ -61,11 +77,22 @@ class Session(ABC):
         If it is one matrix that the whole stack shares, `spread` gives each member a copy.
         """
         type = type or self.working
-        view = self._operand(array, type, check_finite)
+        view = self._operand(array, type)
         members = self.members if spread else view.members
-        if self._copies_in and _is(view, type, order or view.order, members):
-            return view
-        return self._copy(view, type, order, members)
+        suits = self._copies_in and _is(view, type, order or view.order, members)
+        copy = view if suits else self._copy(view, type, order, members)
+        if check_finite:  # after the copy, which would have to share the bandwidth
+            self._require_finite(view)
+        if self._copies_in:  # the work is about to overwrite what is being scanned
+            self._await_scans()
+        if self._not_finite:
+            raise NotFinite
+        return copy
+
+    def require_nonzero_diagonal(self, view: View) -> None:
+        """Of square matrices from `read`, or the session ends in `Singular`."""
+        self._diagonal_size = view.rows
+        self._scanning().scan_diagonal_for_zero(view)
 
     def duplicate(self, view: View, order: Order) -> View:
         """A packed copy."""
@@ -136,7 +163,7 @@ class Session(ABC):
         self._buffers.append(_gpu.pool.take(max(size, 1) * ITEMSIZES[type]))
         return self._buffers[-1].address
 
-    def _operand(self, array: Array, type: str, check_finite: bool) -> View:
+    def _operand(self, array: Array, type: str) -> View:
         """On the GPU, in either precision of `type`, with one member or all of the stack's."""
         shape = tuple(array.shape)
         view = None
@@ -149,24 +176,28 @@ class Session(ABC):
             view = self._locate(array)
         if view is None:
             raise _core.Error(f"hyla cannot read even a copy of this {array.__class__.__name__}")
-        view = self._bring_in(view)
-        if check_finite:
-            self._require_finite(view)
-        return view
+        return self._bring_in(view)
 
     def _require_finite(self, view: View) -> None:
         if not view.is_packed(view.order):
             view = self._copy(view, view.type)
-        # A norm is quickest of something square.
-        side = math.isqrt(view.size)
-        norm = self.context.norm(view.reshaped(side, side))
-        if rest := view.size - side * side:
-            norm += self.context.norm(view.reshaped(rest, 1, side * side))
-        if math.isnan(norm):
-            raise NotFinite
-        # Finite entries can have an infinite sum.
-        if math.isinf(norm) and not np.isfinite(self._download(view, (view.size,))).all():
-            raise NotFinite
+        self._scanning().scan_for_non_finite(view.reshaped(view.size, 1))
+
+    def _scanning(self) -> _core.Scanner:
+        if self._scanner is None:
+            idle = _gpu.contexts.idle_scanners
+            self._scanner = idle.pop(self.context, None) or _core.Scanner(self.context)
+        return self._scanner
+
+    def _await_scans(self) -> None:
+        scanner, self._scanner = self._scanner, None
+        if scanner is None:
+            return
+        not_finite, first_zero = scanner.findings()
+        _gpu.contexts.idle_scanners[self.context] = scanner
+        self._not_finite |= not_finite
+        if first_zero is not None:
+            self._first_zero = first_zero
 
     def _copy(
         self, view: View, type: str, order: Order | None = None, members: int | None = None

@@ -180,7 +180,7 @@ void Call::refuse_capture(const Gpu& gpu) const {
 }
 
 void Call::admit(const Gpu& gpu, Waits waits) const {
-  if (waits == Waits::yes) {
+  if (waits != Waits::no) {
     refuse_capture(gpu);
   }
   check_residence();

@@ -29,8 +29,9 @@ namespace hyla::api {
 using offload::Client;
 using runtime::Gpu;
 
-/// Whether a call on device views returns only when its work is done, which rules out capture.
-enum class Waits { no, yes };
+/// Whether a call on device views returns only when its work is done, or leaves that to a later
+/// call. Either rules out capture.
+enum class Waits { no, later, yes };
 
 /// One call of a public routine. An entry point declares its operands, states how their shapes
 /// must fit, and ends in `run`. Every refusal is an Error thrown before anything is written. An

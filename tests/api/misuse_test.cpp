@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "api/scanner.hpp"
 #include "support/support.hpp"
 
 namespace hyla::test {
@@ -364,7 +365,9 @@ TEST_F(DeviceMisuse, ViewsOverTheWrongMemory) {
 TEST_F(DeviceMisuse, BlockingCallsDuringCapture) {
   Dense<float> values(4, 4);
   const HostView<float> host = values.view();
+  unpublished::Scanner scanner(ctx);
   const Graph graph(ctx, [&] {
+    EXPECT_TRUE(refuses([&] { scanner.scan_for_non_finite<float>(c.column(0)); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = potrf(ctx, Uplo::lower, c); }, {"potrf", "captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = posv(ctx, Uplo::lower, a, c); }, {"captured"}));
     EXPECT_TRUE(refuses([&] { std::ignore = potri(ctx, Uplo::lower, c); }, {"captured"}));

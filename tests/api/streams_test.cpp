@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "api/job.hpp"
+#include "api/scanner.hpp"
 #include "calls/log.hpp"
 #include "runtime/device.hpp"
 #include "runtime/stream.hpp"
@@ -91,6 +92,14 @@ TEST_F(Streams, CallsComeAfterWhatIsOnTheCallersStream) {
   check_lu_waits<Memory::host>(Offload::always);
   check_qr_waits<Memory::device>(Offload::never);
   check_qr_waits<Memory::host>(Offload::always);
+}
+
+TEST_F(Streams, ScansComeAfterItToo) {
+  check_waits<Memory::device>(Offload::never, 4, [](Context& ctx, auto a) {
+    unpublished::Scanner scanner(ctx);
+    scanner.scan_diagonal_for_zero<double>(batch(a, 0, 1));
+    EXPECT_EQ(scanner.findings().first_zero, std::nullopt);
+  });
 }
 
 TEST_F(Streams, OneContextGivesTheSameBitsOnFourAtOnce) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <vector>
 
+#include "api/scanner.hpp"
 #include "support/support.hpp"
 
 namespace hyla::test {
@@ -50,6 +51,47 @@ TEST_P(Unpublished, KeepsOneTriangle) {
         }
       }
     }
+  });
+}
+
+TEST_P(Unpublished, ScansForWhatIsNotFinite) {
+  typed([&]<typename T>(T) {
+    constexpr Index n = 5003;
+    constexpr auto largest = Limits<Real<T>>::max();
+    unpublished::Scanner scanner(ctx());
+    const auto flawed = [&](Index position, T entry) {
+      auto x = place(Dense<T>(n, 1, [&](Index i, Index) { return i == position ? entry : T{}; }));
+      scanner.scan_for_non_finite<T>(x.view(on_device).column(0));
+      const auto findings = scanner.findings();
+      EXPECT_EQ(findings.first_zero, std::nullopt);
+      return findings.not_finite;
+    };
+    for (const Index position : {Index{0}, Index{1300}, n - 1}) {
+      EXPECT_TRUE(flawed(position, nan<T>)) << position;
+      EXPECT_TRUE(flawed(position, -Limits<Real<T>>::infinity())) << position;
+      EXPECT_FALSE(flawed(position, number<T>(largest, -largest))) << position;
+      EXPECT_EQ(flawed(position, number<T>(1, HUGE_VAL)), ComplexNumber<T>) << position;
+    }
+  });
+}
+
+TEST_P(Unpublished, ScansDiagonalsForTheFirstZero) {
+  typed([&]<typename T>(T) {
+    constexpr Index n = 37;
+    Random random(3);
+    unpublished::Scanner scanner(ctx());
+    const auto first_zero = [&](const std::vector<Dense<T>>& members) {
+      Guarded<T> a(ctx(), placement(), members, random.layout());
+      scanner.scan_diagonal_for_zero<T>(a.batch(on_device));
+      return scanner.findings().first_zero;
+    };
+    const auto regular = Dense<T>::identity(n, Limits<Real<T>>::denorm_min());
+    std::vector members(40, regular);
+    members[39](n - 1, n - 1) = 0;
+    EXPECT_EQ(first_zero(members), 40 * n - 1);
+    members[30](0, 0) = members[20](5, 5) = -T{};
+    EXPECT_EQ(first_zero(members), 20 * n + 5);
+    EXPECT_EQ(first_zero({regular}), std::nullopt);
   });
 }
 

@@ -166,6 +166,36 @@ def test_the_largest_numbers_count_as_finite(library):
         linalg.solve_triangular(identity, library.send(huge))
 
 
+@pytest.mark.parametrize("flaw", [np.nan, -np.inf, complex(1, np.inf)])
+def test_a_flaw_is_found_in_any_operand_and_forgotten_by_the_next_call(library, served, flaw):
+    sound = dominant(np.random.default_rng(5), (2,), 7, np.result_type(flaw).char)
+    flawed = sound.copy()
+    flawed[1, 5, 0] = flaw
+    flawed[0, 2] = 0  # the flaw is named, though this is singular too
+    good, bad = library.send(sound)[:, :6, :6], library.send(flawed)[:, :6, :6]
+    pivots = library.send(np.arange(6, dtype="i"))
+    for call in (
+        lambda: linalg.solve_triangular(bad, good),
+        lambda: linalg.solve_triangular(good, bad),
+        lambda: linalg.cho_solve((bad, True), good),
+        lambda: linalg.cho_solve((good, True), bad),
+        lambda: linalg.lu_solve((good, pivots), bad),
+        lambda: linalg.lu_factor(bad),
+    ):
+        with pytest.raises(ValueError, match="infs or NaNs"):
+            call()
+        linalg.solve_triangular(good, good)
+    assert served == {"solve_triangular": 6}
+
+
+def test_the_first_zero_of_the_first_singular_triangle_is_named(library):
+    a = library.send(np.array([np.eye(4), np.diag([1, 1, -0.0, 0]), np.diag([0, 1, 1, 1])]))
+    with pytest.raises(linalg.LinAlgError, match="at diagonal 2"):
+        linalg.solve_triangular(a, a)
+    solution = linalg.solve_triangular(a, a, unit_diagonal=True)
+    np.testing.assert_array_equal(library.get(solution), library.get(a))
+
+
 def test_gpu_arrays_are_served_whatever_the_offload_setting(library, served):
     _policy.set_offload("never")
     assert library.get(linalg.det(library.send(np.eye(2)))) == 1
