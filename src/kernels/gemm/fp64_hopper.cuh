@@ -128,7 +128,7 @@ __device__ __forceinline__ void produce(typename Config::Shared& shared, const J
 template <typename Config, typename Accumulator, typename T>
 __device__ __forceinline__ void multiply(Accumulator& sum, typename Config::Shared& shared,
                                          typename Config::Position& at, WarpCorner warp,
-                                         const Fp64Lane<T>& reader, int depth) {
+                                         const Fp64Lane<T>& role, int depth) {
   using Left = typename Config::Left;
   using Right = typename Config::Right;
   constexpr int runs = Accumulator::runs;
@@ -144,14 +144,14 @@ __device__ __forceinline__ void multiply(Accumulator& sum, typename Config::Shar
     const auto stage = lefts.from(at.stage * Config::stage_size, 0);
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      left[r][i] = reader.left(stage, 8 * r, 4 * i);
+      left[r][i] = role.left(stage, 8 * r, 4 * i);
     }
   };
   const auto read_right = [&](int band) {
     const auto stage = rights.from(at.stage * Config::stage_size, 0);
 #pragma unroll
     for (int i = 0; i < 8; ++i) {
-      right[band][i] = reader.right(stage, 16 * band + i % 2 * 8, i / 2 * 4);
+      right[band][i] = role.right(stage, 16 * band + i % 2 * 8, i / 2 * 4);
     }
   };
   const auto multiply_band = [&](int band) {
@@ -224,14 +224,14 @@ template <typename Config, typename T>
 __device__ __forceinline__ void consume(typename Config::Shared& shared, const Jobs<T>& jobs,
                                         Scaling scaling) {
   const WarpCorner warp = warp_corner<Config>(static_cast<int>(threadIdx.x) - warpgroup);
-  const Fp64Lane<T> reader(lane_index(), jobs.product);
+  const Fp64Lane<T> role(lane_index(), jobs.product);
   typename Config::Position at;
 #pragma unroll 1
   for (unsigned id = blockIdx.x; id < jobs.count; id += gridDim.x) {
     shared.full[at.stage].wait(at.parity);
     const Job job = shared.jobs[at.stage];
     typename Config::WarpOutbox::Accumulator sum;
-    multiply<Config>(sum, shared, at, warp, reader, job.depth);
+    multiply<Config>(sum, shared, at, warp, role, job.depth);
 
     finish<Config>(sum, shared, jobs, job, scaling);
   }

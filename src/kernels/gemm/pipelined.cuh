@@ -107,11 +107,11 @@ __device__ __forceinline__ void main_loop(Accumulator& sum, const Product<T>& p,
   const int lane = lane_index();
   const auto left = Left::reader(ring, warp.row, Lane::first_left(lane));
   const auto right = Right::reader(ring + Left::size, warp.col, Lane::first_right(lane));
-  const Lane reader(lane, p);
+  const Lane role(lane, p);
   typename Config::Warp::Fragments fragments[2];
   int reading = 0;
   const auto read = [&](int set, int k) {
-    fragments[set].load(reader, left.from(reading, k), right.from(reading, k));
+    fragments[set].load(role, left.from(reading, k), right.from(reading, k));
   };
 
 #pragma unroll 1
