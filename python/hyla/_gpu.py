@@ -24,12 +24,8 @@ class _Pool:
 
     def take(self, size: int) -> _core.Buffer:
         with self._lock:
-            self._idle.sort(key=lambda buffer: buffer.size)
-            for index in range(len(self._idle)):
-                if self._idle[index].size >= size:
-                    return self._idle.pop(index)
-            # The largest is outgrown, so no more are kept than were ever in use.
-            del self._idle[-1:]
+            if buffer := self._reuse(size):
+                return buffer
             try:
                 return self._allocate(size)
             except _core.Error:
@@ -44,6 +40,18 @@ class _Pool:
     def clear(self) -> None:
         with self._lock:
             self._idle.clear()
+
+    def _reuse(self, size: int) -> _core.Buffer | None:
+        """The smallest that fits. Failing that, one that is outgrown is freed, so few are kept.
+
+        Buffers of quite another size are left for the operands that they suit.
+        """
+        alike = [each for each in self._idle if size / 4 < each.size < size * 4]
+        if not alike:
+            return None
+        nearest = min(alike, key=lambda each: (each.size < size, abs(each.size - size)))
+        self._idle.remove(nearest)
+        return nearest if nearest.size >= size else None
 
     def _allocate(self, size: int) -> _core.Buffer:
         if size + sum(buffer.size for buffer in self._all) > _policy.memory_limit:

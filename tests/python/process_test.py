@@ -76,6 +76,29 @@ def test_a_call_that_does_not_fit_runs_in_numpy(run, limit):
     assert done.stdout == "1 1 1 2\n"
 
 
+def test_a_factor_and_its_solves_need_room_for_only_one_matrix(run):
+    program = """
+        a, b, pivots = 4 * np.eye(40), np.ones(40), np.arange(40)
+        for _ in range(2):
+            factor = linalg.cholesky(a)
+            assert (linalg.solve_triangular(factor, b) == 0.5).all()
+            assert (linalg.cho_solve((factor, True), b) == 0.25).all()
+            assert (linalg.lu_solve((a, pivots), b) == 0.25).all()
+        print(*_policy.served.values())
+    """
+    assert run(program, HYLA_GPU_MEMORY="20000").stdout == "2 2 2 2\n"
+
+
+def test_little_memory_is_kept_after_calls_of_many_sizes(run):
+    program = """
+        from hyla import _gpu
+        for n in (*range(1, 41, 3), *range(40, 0, -3)):
+            linalg.cholesky(np.eye(n))
+        print(sum(buffer.size for buffer in _gpu.pool._idle))
+    """
+    assert 1 <= int(run(program).stdout) / (40 * 40 * 8) < 1.5
+
+
 @pytest.mark.skipif(not SIMULATED, reason="injects faults")
 @pytest.mark.parametrize(
     ("fault", "counts"),
