@@ -42,7 +42,7 @@ class Session(ABC):
         buffers, self._buffers = self._buffers, []
         if isinstance(error, _core.Error):
             _gpu.pool.clear()  # memory may be what ran out
-            return
+            return  # freeing the buffers and the scanner waits for the GPU
         self._await_scans()
         if buffers:
             self.context.synchronize()
@@ -83,10 +83,10 @@ class Session(ABC):
         copy = view if suits else self._copy(view, type, order, members)
         if check_finite:  # after the copy, which would have to share the bandwidth
             self._require_finite(view)
-        if self._copies_in:  # the work is about to overwrite what is being scanned
+        if self._copies_in:  # the work may overwrite what is being scanned, and is lost on a NaN
             self._await_scans()
-        if self._not_finite:
-            raise NotFinite
+            if self._not_finite:
+                raise NotFinite
         return copy
 
     def require_nonzero_diagonal(self, view: View) -> None:

@@ -33,9 +33,9 @@ class View(NamedTuple):
         """Whether it lies in that order without gaps."""
         return self == packed(self.address, self.type, self.rows, self.cols, self.members, order)
 
-    def reshaped(self, rows: int, cols: int, first: int = 0) -> "View":
-        """The entries of a packed view from `first` on, as one column-major matrix."""
-        return packed(self.address + first * ITEMSIZES[self.type], self.type, rows, cols, 1, "F")
+    def reshaped(self, rows: int, cols: int) -> "View":
+        """The entries of a packed view, as one column-major matrix."""
+        return packed(self.address, self.type, rows, cols, 1, "F")
 
     def corner(self, rows: int, cols: int) -> "View":
         """The top left of each member."""
