@@ -95,13 +95,24 @@ __device__ __forceinline__ void produce(typename Config::Shared& shared, const O
 }
 
 /// Tells the producers that write to a stage that this warp has finished with it. To the partner
-/// one lane speaks for all, whose reads of the left operand's units came before their turn's
-/// barrier. racecheck does not follow that order, and reports a hazard.
+/// the first lane speaks for all.
 template <typename Config>
 __device__ __forceinline__ void release(ptx::Barrier& empty, int lane) {
   empty.arrive();
   if (Config::cluster == 2 && lane == 0) {
     empty.arrive_in(static_cast<int>(~blockIdx.x % 2));
+  }
+}
+
+/// Where the partner will write, only the lane that speaks to it reads. Others could be ordered
+/// through their turn's barrier, but racecheck does not follow that.
+template <typename Config>
+__device__ __forceinline__ float left_unit(const unsigned char* slab, int lane) {
+  using Format = typename Config::Format;
+  if constexpr (Config::cluster == 1 || Format::scaled) {
+    return unit_of<Format>(slab);
+  } else {
+    return uniform(lane == 0 ? unit_of<Format>(slab) : 0);
   }
 }
 
@@ -129,7 +140,7 @@ __device__ __forceinline__ void consume(typename Config::Shared& shared, const P
       load_columns<Format>(right, stage.right, warp_col, lane);
 #pragma unroll
       for (int s = 0; s < Config::slabs; ++s) {
-        const float unit = unit_of<Format>(stage.left[s]) * unit_of<Format>(stage.right);
+        const float unit = left_unit<Config>(stage.left[s], lane) * unit_of<Format>(stage.right);
         turns.multiply<Format, part_bytes>(partial, left.advanced(s * slab_bytes<Format>), right);
         if (s == Config::slabs - 1) {
           release<Config>(shared.empty[at.stage], lane);
