@@ -108,9 +108,8 @@ class Tarball(Case):
         library = self.prefix / "lib/libhyla.so"
         self.assertIn("soname: [libhyla.so.0]", run("readelf", "-d", library, LC_ALL="C"))
         headers = "".join(file.read_text() for file in (self.prefix / "include/hyla").iterdir())
-        for_python = re.findall(
-            r"HYLA_API void (\w+)", (SOURCE / "src/api/unpublished.hpp").read_text()
-        )
+        private = (SOURCE / "src/api" / name for name in ("unpublished.hpp", "scanner.hpp"))
+        for_python = re.findall(r"HYLA_API (?:void )?(\w+)", "".join(map(Path.read_text, private)))
         symbols = run("nm", "-D", "--defined-only", "--demangle", library).splitlines()
         self.assertGreater(len(symbols), 50)
         for symbol in symbols:
