@@ -1,8 +1,6 @@
 // Products in DoubleMath::emulated, beside cuBLAS and beside hyla's own IEEE arithmetic.
-#include <memory>
-
 #include "api/call.hpp"
-#include "offload/transport/client.hpp"
+#include "offload/transport/tallying.hpp"
 #include "problems.hpp"
 
 namespace hyla::bench {
@@ -11,13 +9,12 @@ namespace {
 /// Makes one more call, and counts the products in it that the guard takes and refuses.
 Extras count_paths(Bench& bench, const std::function<void(Context&)>& multiply) {
   auto counts = upload(bench, std::vector<int>(2));
-  runtime::Queue& queue = api::Call(bench.context(), "hyla-bench").client().gpu().queue;
-  const auto stop_counting = [](runtime::Queue* counting) { counting->tally = nullptr; };
-  const std::unique_ptr<runtime::Queue, decltype(stop_counting)> scope(&queue);
-  queue.tally = reinterpret_cast<runtime::Tally*>(counts.data());
+  auto* const tally = reinterpret_cast<runtime::Tally*>(counts.data());
+  const offload::Tallying tallying(api::Call(bench.context(), "hyla-bench").client(),
+                                   Memory::device, tally);
   multiply(bench.context());
-  const runtime::Tally tally = download(bench, queue.tally, 1).front();
-  return {{"emulated", tally.emulated}, {"refused", tally.refused}};
+  const auto [emulated, refused] = download(bench, tally, 1).front();
+  return {{"emulated", emulated}, {"refused", refused}};
 }
 
 void compare_with_ieee(Bench& bench, Trial& trial, const Peer& cublas,

@@ -30,7 +30,7 @@ class Scanner::State {
     if (not_finite != 0 || zero != 0) {
       clear();
     }
-    return {not_finite != 0, zero != 0 ? std::optional(static_cast<Index>(~zero)) : std::nullopt};
+    return {not_finite != 0, kernels::position_of(zero)};
   }
 
  private:

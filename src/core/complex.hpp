@@ -126,6 +126,11 @@ HYLA_ANYWHERE constexpr T conj(T z) {
   return conj_if(true, z);
 }
 
+template <typename T>
+HYLA_ANYWHERE bool is_finite(T z) {
+  return std::isfinite(real_part(z)) && std::isfinite(imaginary_part(z));
+}
+
 /// NaN in every part.
 template <typename T>
 HYLA_ANYWHERE constexpr T not_a_number() {

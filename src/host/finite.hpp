@@ -2,7 +2,6 @@
 #pragma once
 
 #include <bit>
-#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -44,7 +43,7 @@ bool all_finite(Matrix<T> a, Fill fill = Fill::full) {
     for (Index row = fill == Fill::lower ? col : 0; row < end; ++row) {
       const bool real = fill != Fill::full && row == col;
       const auto entry = a(row, col);
-      if (!std::isfinite(real_part(entry)) || !(real || std::isfinite(imaginary_part(entry)))) {
+      if (!(real ? is_finite(real_part(entry)) : is_finite(entry))) {
         return false;
       }
     }

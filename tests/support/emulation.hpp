@@ -1,10 +1,10 @@
 // What tests of DoubleMath::emulated need: a count of the paths taken, a wider oracle, and data.
 #pragma once
 
+#include "offload/transport/tallying.hpp"
 #include "runtime/queue.hpp"
 #include "support/slow_fp64.hpp"
 #include "support/support.hpp"
-#include "support/tallying.hpp"
 
 #define SKIP_WITHOUT_EMULATION()                                       \
   if (!::hyla::test::has_gpu() || ::hyla::runtime::device().arch < 80) \
@@ -36,7 +36,7 @@ class Emulating {
 
  private:
   Guarded<int> tally_;
-  Tallying tallying_;
+  offload::Tallying tallying_;
 };
 
 /// Runs a test in double and in complex double, on a GPU that can emulate them.

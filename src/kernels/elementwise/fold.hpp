@@ -10,10 +10,6 @@ namespace hyla::kernels {
 template <typename T>
 void sum_of_logs(runtime::Queue& queue, Vector<const T> x, double* result);
 
-/// The 0-based position of the first zero, or the size if there is none.
-template <typename T>
-void find_zero(runtime::Queue& queue, Vector<const T> x, Index* result);
-
 /// The largest |re| + |im| in each column, as LAPACK measures a residual; or NaN if the column has
 /// one.
 template <typename T>

@@ -1,7 +1,6 @@
 #include "kernels/elementwise/scan.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "kernels/common/flat_grid.cuh"
 #include "runtime/launch.cuh"
@@ -12,12 +11,6 @@ namespace {
 constexpr int threads = 256;
 constexpr int loads = 4;  // that a thread has in flight
 using Grid = FlatGrid<threads>;
-
-template <typename T>
-__device__ bool has(Flaw flaw, T entry) {
-  const bool finite = isfinite(real_part(entry)) && isfinite(imaginary_part(entry));
-  return flaw == Flaw::zero ? entry == 0 : !finite;
-}
 
 template <typename T>
 __global__ void scan_kernel(Flaw flaw, Vector<const T> x, Finding* finding) {
@@ -32,7 +25,7 @@ __global__ void scan_kernel(Flaw flaw, Vector<const T> x, Finding* finding) {
     }
 #pragma unroll
     for (int i = 0; i < loads; ++i) {
-      if (has(flaw, entries[i])) {
+      if (flaw == Flaw::zero ? entries[i] == 0 : !is_finite(entries[i])) {
         atomicMax(finding, ~static_cast<Finding>(first + i * step));
         return;
       }

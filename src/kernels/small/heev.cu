@@ -51,7 +51,7 @@ class Eigensolver {
     for (int j = 0; j < order_; ++j) {
       T entry = row_ >= order_ ? T{0} : j <= row_ ? a.value(row_, j) : conj(a.value(j, row_));
       entry = j == row_ ? T{real_part(entry)} : entry;
-      finite = finite && isfinite(real_part(entry)) && isfinite(imaginary_part(entry));
+      finite = finite && is_finite(entry);
       largest = fmax(largest, fmax(fabs(real_part(entry)), fabs(imaginary_part(entry))));
       mine_[j] = entry;
     }

@@ -7,7 +7,7 @@
 #include "blas/partition.hpp"
 #include "blas/square_scratch.hpp"
 #include "kernels/elementwise/elementwise.hpp"
-#include "kernels/elementwise/fold.hpp"
+#include "kernels/elementwise/scan.hpp"
 #include "lapack/common/read_back.hpp"
 
 namespace hyla::lapack {
@@ -41,9 +41,12 @@ void invert(Queue& queue, Diag diag, Matrix<T> l, Matrix<T> room) {
 
 template <typename T>
 Index first_zero_pivot(Queue& queue, Matrix<const T> factor) {
-  const auto find = [&](Index* result) { kernels::find_zero(queue, factor.diagonal(), result); };
-  const Index position = read_back<Index>(queue, 1, find).front();
-  return position < factor.rows ? position + 1 : 0;
+  const auto find = [&](kernels::Finding* finding) {
+    runtime::zero(queue.stream(), finding, sizeof *finding);
+    kernels::scan(queue, kernels::Flaw::zero, factor.diagonal(), finding);
+  };
+  const auto position = kernels::position_of(read_back<kernels::Finding>(queue, 1, find).front());
+  return position ? *position + 1 : 0;
 }
 
 template <typename T>

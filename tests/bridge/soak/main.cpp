@@ -23,12 +23,12 @@
 #include "kernels/gemm/emulated/emulated.hpp"
 #include "levels.hpp"
 #include "offload/transport/staging_area.hpp"
+#include "offload/transport/tallying.hpp"
 #include "runtime/device.hpp"
 #include "runtime/error.hpp"
 #include "runtime/memory.hpp"
 #include "support/dense.hpp"
 #include "support/slow_fp64.hpp"
-#include "support/tallying.hpp"
 
 namespace hyla::test {
 namespace {
@@ -102,7 +102,8 @@ class EmulationCount {
   }
 
   runtime::Allocation memory_ = zeroed_tally();
-  Tallying tallying_{bridge::client(), Memory::host, static_cast<runtime::Tally*>(memory_.get())};
+  offload::Tallying tallying_{bridge::client(), Memory::host,
+                              static_cast<runtime::Tally*>(memory_.get())};
 };
 
 class Soak {
@@ -126,12 +127,17 @@ class Soak {
   /// The double-precision level 3 BLAS, of which gemm at least must be emulated.
   void call_emulated() {
     const Index order = std::max(ceil_div(options_.largest, 4), kernels::emulated::shallowest);
+    const auto call = [&](Kind kind) {
+      judge(checked_call(kind, seed_of(calls_++), order, order));
+    };
     for (const Kind& kind : bridged) {
-      if (is_double(kind.precision) && calls::entry(kind.routine).part == calls::Part::blas) {
+      if (is_double(kind.precision) && kind.routine == calls::Routine::gemm) {
         const EmulationCount emulated;
-        judge(checked_call(kind, seed_of(calls_++), order, order));
-        const bool missed = kind.routine == calls::Routine::gemm && emulated.read() == 0;
-        judge(missed ? kind.name() + " was not emulated" : "");
+        call(kind);
+        judge(emulated.read() == 0 ? kind.name() + " was not emulated" : "");
+      } else if (is_double(kind.precision) &&
+                 calls::entry(kind.routine).part == calls::Part::blas) {
+        call(kind);
       }
     }
   }

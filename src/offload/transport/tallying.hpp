@@ -5,13 +5,13 @@
 #include "offload/transport/client.hpp"
 #include "offload/transport/staging_area.hpp"
 
-namespace hyla::test {
+namespace hyla::offload {
 
 /// For a scope, the guard of emulated products adds its verdicts on a client's calls to `tally`,
 /// which is in device memory. The queues for operands on the host are the whole process's.
 class Tallying {
  public:
-  Tallying(offload::Client& client, Memory operands, runtime::Tally* tally)
+  Tallying(Client& client, Memory operands, runtime::Tally* tally)
       : client_(client), operands_(operands) {
     count_in(tally);
   }
@@ -22,11 +22,11 @@ class Tallying {
  private:
   void count_in(runtime::Tally* tally) const {
     const auto point = [=](runtime::Gpu& gpu) { gpu.queue.tally = gpu.urgent.tally = tally; };
-    operands_ == Memory::device ? point(client_.gpu()) : point((*offload::Lease(client_)).gpu);
+    operands_ == Memory::device ? point(client_.gpu()) : point((*Lease(client_)).gpu);
   }
 
-  offload::Client& client_;
+  Client& client_;
   Memory operands_;
 };
 
-}  // namespace hyla::test
+}  // namespace hyla::offload
