@@ -3,6 +3,7 @@
 // is already in the tensor cores' order, so neither kernel needs shared memory.
 #include "kernels/common/arithmetic.cuh"
 #include "kernels/gemm/emulated/residue.cuh"
+#include "ptx/grid.cuh"
 #include "runtime/launch.cuh"
 
 namespace hyla::kernels::emulated {
@@ -13,6 +14,8 @@ template <typename T>
 __global__ void __launch_bounds__(Reader::threads)
     residue_kernel(Matrix<const T> a, const double* scales, Planes planes, const int* refused,
                    const __grid_constant__ Moduli moduli) {
+  ptx::wait_for_earlier_kernels();
+  ptx::admit_next_kernel();
   if (*refused != 0) {
     return;
   }
@@ -98,6 +101,8 @@ template <typename T>
 __global__ void __launch_bounds__(threads)
     recombine_kernel(Panel panel, Product<T> p, const double* row_scales, const double* col_scales,
                      const __grid_constant__ Weights<T> weights, double inverse) {
+  ptx::wait_for_earlier_kernels();
+  ptx::admit_next_kernel();
   if (*panel.refused != 0) {
     return;
   }
@@ -145,16 +150,17 @@ template <typename T>
 void take_residues(runtime::Queue& queue, Matrix<const T> operand, const double* scales,
                    Planes planes, const int* refused) {
   const dim3 grid(round_up(operand.rows, tile_side) / Reader::rows, planes.slabs_deep);
-  runtime::launch<residue_kernel<T>>(queue, {grid, Reader::threads}, operand, scales, planes,
-                                     refused, moduli<T>());
+  runtime::launch<residue_kernel<T>>(queue, {.grid = grid, .block = Reader::threads, .early = true},
+                                     operand, scales, planes, refused, moduli<T>());
 }
 
 template <typename T>
 void recombine(runtime::Queue& queue, const Panel& panel, const Product<T>& p,
                const double* row_scales, const double* col_scales) {
   const dim3 grid(panel.map.size() * (tile_side / piece_cols));
-  runtime::launch<recombine_kernel<T>>(queue, {grid, threads}, panel, p, row_scales, col_scales,
-                                       weights<T>(), 1 / weights<T>().product.values[0]);
+  runtime::launch<recombine_kernel<T>>(queue, {.grid = grid, .block = threads, .early = true},
+                                       panel, p, row_scales, col_scales, weights<T>(),
+                                       1 / weights<T>().product.values[0]);
 }
 
 #define HYLA_INSTANTIATE(T)                                                                \

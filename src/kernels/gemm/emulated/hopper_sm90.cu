@@ -8,6 +8,7 @@
 #include "kernels/gemm/ring.cuh"
 #include "ptx/barrier.cuh"
 #include "ptx/bulk_copy.cuh"
+#include "ptx/grid.cuh"
 #include "ptx/wgmma.cuh"
 #include "runtime/launch.cuh"
 
@@ -104,6 +105,7 @@ __device__ __forceinline__ void consume(Shared& shared, const Panel& panel, cons
 
 __global__ void __launch_bounds__(threads, 1)
     hopper_kernel(const __grid_constant__ Panel panel, const __grid_constant__ Moduli moduli) {
+  ptx::wait_for_earlier_kernels();
   if (*panel.refused != 0) {
     return;
   }
@@ -138,6 +140,7 @@ void multiply_on_hopper(runtime::Queue& queue, const Panel& panel, const Moduli&
   const runtime::Launch shape{.grid = static_cast<unsigned>(clusters * cluster),
                               .block = threads,
                               .shared_bytes = sizeof(Shared),
+                              .early = true,
                               .cluster = cluster};
   runtime::launch<hopper_kernel>(queue, shape, panel, moduli);
 }

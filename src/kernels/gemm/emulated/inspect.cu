@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/gemm/emulated/residue.cuh"
+#include "ptx/grid.cuh"
 #include "ptx/shared.cuh"
 #include "runtime/launch.cuh"
 
@@ -54,12 +55,21 @@ struct Profile {
   int gaps;          // the other entries
 };
 
+/// The right operand's rows follow the left one's, in the grid and in `surveys`.
 template <typename T>
 __global__ void __launch_bounds__(Reader::threads)
-    survey_kernel(Matrix<const T> a, Survey* surveys) {
+    survey_kernel(Matrix<const T> left, Matrix<const T> right, Survey* surveys) {
+  ptx::wait_for_earlier_kernels();
+  ptx::admit_next_kernel();
   auto* const shared = ptx::shared_memory<Survey[Reader::rows]>();
   const Reader reader;
-  const Index first_row = Index{blockIdx.x} * Reader::rows;
+  Matrix<const T> a = left;
+  Index first_row = Index{blockIdx.x} * Reader::rows;
+  if (first_row >= left.rows) {
+    a = right;
+    first_row -= round_up(left.rows, Reader::rows);
+    surveys += left.rows * most_stretches;
+  }
   Survey mine{};
   for (int slab = blockIdx.y; slab * slab_depth < a.cols; slab += gridDim.y) {
     T entries[core_depth];
@@ -82,6 +92,8 @@ __global__ void __launch_bounds__(Reader::threads)
 /// A row of zeros has exact products, and so constrains nothing. One out of range is all gaps.
 __global__ void profile_kernel(const Survey* surveys, Index rows, int stretches, int length,
                                double* scales, Profile* profiles) {
+  ptx::wait_for_earlier_kernels();
+  ptx::admit_next_kernel();
   const Index row = Index{blockIdx.x} * blockDim.x + threadIdx.x;
   if (row >= rows) {
     return;
@@ -130,6 +142,8 @@ __device__ double least(const Profile* profiles, Index rows, Term term) {
 __global__ void __launch_bounds__(judges)
     judge_kernel(const Profile* profiles, Index left_rows, Index right_rows, int length,
                  double needed, int* refused, runtime::Tally* tally) {
+  ptx::wait_for_earlier_kernels();
+  ptx::admit_next_kernel();
   const auto of_both = [&](auto term) {
     return least(profiles, left_rows, term) + least(profiles + left_rows, right_rows, term);
   };
@@ -155,19 +169,21 @@ void inspect(runtime::Queue& queue, const Product<T>& p, void* room, double* sca
   const Index rows = p.left.rows + p.right.rows;
   const int length = static_cast<int>(p.depth()) * components<T>;
   const int stretches =
-      static_cast<int>(std::min<Index>(ceil_div(p.depth(), 4 * slab_depth), most_stretches));
+      static_cast<int>(std::min<Index>(ceil_div(p.depth(), 2 * slab_depth), most_stretches));
   auto* const surveys = static_cast<Survey*>(room);
   auto* const profiles = reinterpret_cast<Profile*>(surveys + rows * most_stretches);
-  const auto survey = [&](Matrix<const T> a, Survey* results) {
-    const dim3 grid(ceil_div(a.rows, Reader::rows), stretches);
-    runtime::launch<survey_kernel<T>>(
-        queue, {grid, Reader::threads, Reader::threads * sizeof(Survey)}, a, results);
-  };
-  survey(p.left, surveys);
-  survey(p.right, surveys + p.left.rows * most_stretches);
+  const dim3 grid(ceil_div(p.left.rows, Reader::rows) + ceil_div(p.right.rows, Reader::rows),
+                  stretches);
+  runtime::launch<survey_kernel<T>>(queue,
+                                    {.grid = grid,
+                                     .block = Reader::threads,
+                                     .shared_bytes = Reader::threads * sizeof(Survey),
+                                     .early = true},
+                                    p.left, p.right, surveys);
   constexpr int threads = 128;
-  runtime::launch<profile_kernel>(queue, {dim3(ceil_div(rows, threads)), threads}, surveys, rows,
-                                  stretches, length, scales, profiles);
+  runtime::launch<profile_kernel>(
+      queue, {.grid = dim3(ceil_div(rows, threads)), .block = threads, .early = true}, surveys,
+      rows, stretches, length, scales, profiles);
 
   // Rounding to integers changes a sum by at most `error`. It may take all but a few of the k
   // roundings that a classical sum is allowed: the rest cover the result's, and slack in this test.
@@ -175,9 +191,11 @@ void inspect(runtime::Queue& queue, const Product<T>& p, void* room, double* sca
   const double error = std::sqrt(std::ldexp(length, square_bits));
   const double allowed =
       std::ldexp((static_cast<double>(p.depth()) - kept_back) / components<T>, -53);
-  runtime::launch<judge_kernel>(queue, {1, judges, warp_size * sizeof(double)}, profiles,
-                                p.left.rows, p.right.rows, length, std::log2(error / allowed),
-                                refused, queue.tally);
+  runtime::launch<judge_kernel>(
+      queue,
+      {.grid = 1, .block = judges, .shared_bytes = warp_size * sizeof(double), .early = true},
+      profiles, p.left.rows, p.right.rows, length, std::log2(error / allowed), refused,
+      queue.tally);
 }
 
 #define HYLA_INSTANTIATE(T) \
