@@ -195,11 +195,11 @@ TEST_P(Level2, GemvMatchesTheReferenceAtSmallSizes) {
 
 // Lines of one entry, lines shorter and longer than a warp or a block, and sums that are split.
 TEST_P(Level2, GemvMatchesTheReferenceInEveryBlockShape) {
-  std::vector<std::pair<Index, Index>> shapes = {{1, 9000},    {8, 4500},  {64, 600},  {132, 130},
-                                                 {257, 255},   {1025, 33}, {1027, 70}, {4098, 40},
-                                                 {1025, 1030}, {4100, 9},  {2048, 8},  {3000, 1}};
+  std::vector<std::pair<Index, Index>> shapes = {
+      {1, 9000},  {8, 4500},    {64, 600}, {132, 130}, {257, 255}, {1025, 33}, {1027, 70},
+      {4098, 40}, {1025, 1030}, {4100, 9}, {2048, 8},  {3000, 1},  {256, 420}};
   if (has_real_gpu()) {
-    shapes.insert(shapes.end(), {{1541, 1500}, {200'000, 4}, {5, 200'001}});
+    shapes.insert(shapes.end(), {{1541, 1500}, {4100, 900}, {200'000, 4}, {5, 200'001}});
   }
   typed([&]<typename T>(T) {
     Random random(13);

@@ -182,8 +182,7 @@ __device__ void finish_run(const T* shares, const Plan& plan, const Problem<T>& 
 }
 
 template <typename T, Lines Kind>
-__global__ void __launch_bounds__(most_threads, resident_blocks<T>)
-    gemv_kernel(Problem<T> p, Plan plan) {
+__global__ void __launch_bounds__(lone_threads<T>, 2) gemv_kernel(Problem<T> p, Plan plan) {
   T* const shares = ptx::shared_memory<T>();
   ptx::wait_for_earlier_kernels();
   ptx::admit_next_kernel();
@@ -232,7 +231,10 @@ void launch_plan(runtime::Queue& queue, const Problem<T>& p, const Plan& plan, I
 template <typename T, Lines Kind>
 void multiply(runtime::Queue& queue, const Problem<T>& p) {
   const int along = Kind == Lines::columns ? along_for_one_launch(queue.device, p.a, p.y.count) : 0;
-  const Plan plan = plan_for(Kind, p.a, along > 0 ? along : preferred_along(Kind, p.a, p.y.count));
+  Plan plan = plan_for(Kind, p.a, along > 0 ? along : preferred_along(Kind, p.a, p.y.count));
+  if (along > 0 && plan.runs <= queue.device.multiprocessors) {
+    plan = plan_for(Kind, p.a, along, lone_threads<T>);
+  }
   const Index splits =
       splits_for<T>(queue.device, plan.runs * p.y.count, ceil_div(p.x.size, plan.step));
   if (along > 0 || splits <= 1) {

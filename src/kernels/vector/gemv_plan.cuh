@@ -12,10 +12,14 @@
 
 namespace hyla::kernels::matvec {
 
-constexpr int most_threads = 256;
+constexpr int usual_threads = 256;  // in a block
 /// To a multiprocessor. The widest numbers need more registers for their weights.
 template <typename T>
 constexpr int resident_blocks = sizeof(T) <= 8 ? 3 : 2;
+/// In a block that has a multiprocessor to itself, and so needs more loads in flight. The other
+/// half of the room is for the next kernel to wait in.
+template <typename T>
+constexpr int lone_threads = usual_threads / 2 * resident_blocks<T>;
 constexpr int lines_per_thread = 8;
 constexpr int slice_bytes = 16;
 template <typename T>
@@ -69,22 +73,23 @@ inline int at_most(Index wanted, int most) {
 /// Fits the block to `lines` lines of `length`, with up to `most_along` threads along them unless
 /// they are few.
 template <typename T>
-void shape_block(Plan& plan, Index length, Index lines, int most_along) {
-  const int line_groups = at_most(ceil_div(lines, lines_per_thread), most_threads);
-  const int spare = most_threads / static_cast<int>(std::bit_ceil<unsigned>(line_groups));
+void shape_block(Plan& plan, Index length, Index lines, int most_along, int threads) {
+  const int line_groups = at_most(ceil_div(lines, lines_per_thread), usual_threads);
+  const int spare = usual_threads / static_cast<int>(std::bit_ceil<unsigned>(line_groups));
   plan.along = at_most(ceil_div(length, slice_size<T>), std::max(most_along, spare));
-  plan.across = std::clamp(line_groups, ceil_div(warp_size, plan.along), most_threads / plan.along);
+  plan.across = std::clamp(line_groups, ceil_div(warp_size, plan.along), threads / plan.along);
 }
 
 template <typename T>
-Plan plan_for(Lines lines, const Matrix<const T>& a, int most_along) {
+Plan plan_for(Lines lines, const Matrix<const T>& a, int most_along, int threads = usual_threads) {
   constexpr int slice = slice_size<T>;
   Plan plan{};
   plan.access = access_for(a);
   const bool shifted = plan.access == Access::shifted;
   plan.alignment = shifted ? slice : 1;
   if (lines == Lines::columns) {
-    shape_block<T>(plan, a.rows, a.cols, at_most(most_along, most_threads / plan.alignment));
+    shape_block<T>(plan, a.rows, a.cols, at_most(most_along, usual_threads / plan.alignment),
+                   threads);
     plan.across = round_up(plan.across, plan.alignment);
     plan.run = (plan.along - (shifted ? 1 : 0)) * slice;  // what is in reach whatever the shift
     plan.step = plan.across * lines_per_thread;
@@ -97,7 +102,7 @@ Plan plan_for(Lines lines, const Matrix<const T>& a, int most_along) {
       plan.alignment = cache_line;
     }
     const Index alike = ceil_div(a.cols, plan.alignment);
-    shape_block<T>(plan, a.rows, alike, most_along);
+    shape_block<T>(plan, a.rows, alike, most_along, threads);
     plan.run = plan.across * lines_per_thread;
     plan.step = plan.along * slice;
     plan.parts = plan.along;
@@ -126,7 +131,7 @@ int preferred_along(Lines lines, const Matrix<const T>& a, Index count) {
     // On a short line, several steps make up for the sum across the threads.
     constexpr int short_line = 64 * slice_size<T>;
     constexpr int along_short_line = 16;
-    return a.rows < short_line ? along_short_line : most_threads;
+    return a.rows < short_line ? along_short_line : usual_threads;
   }
   return is_small(a, count) ? narrow : wide;
 }
